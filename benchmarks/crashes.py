@@ -7,75 +7,26 @@ it again. Then the clusterer and the enricher are each denied all writes for a w
 import argparse
 import random
 import resource
-import subprocess
 import tempfile
 import threading
 import time
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.harness import SAMESTORY, print_table
-from samestory.client import Client
-from samestory.errors import Overloaded, SamestoryError, Unavailable
+from benchmarks.deployment import Deployment, persist
+from benchmarks.harness import print_table
+from samestory.errors import SamestoryError
 from samestory.limits import batched
-from samestory.rpc.client import connect
 from samestory.v1.enricher_pb2 import GetIndexRequest
-from samestory.v1.enricher_pb2_grpc import EnricherServiceStub
-from samestory.v1.scorer_pb2 import ScorePairsRequest
-from samestory.v1.scorer_pb2_grpc import ScorerServiceStub
-from samestory_app.config import load_settings
 from samestory_app.files.articles import read_articles
 from samestory_app.launcher import PIPELINE
 
-_START_SECONDS = 600
 _BATCHES_PER_ROUND = 8
 
 
-class Deployment:
-    """`samestory serve` processes on sockets in a folder."""
-
-    def __init__(self, folder, *more):
-        assignments = [*more, *(f"{name}.listen=unix:{folder}/{name}" for name in PIPELINE)]
-        self.settings = load_settings(assignments=assignments, data_dir=folder)
-        self._flags = [f"--data-dir={folder}", *(f"--set={one}" for one in assignments)]
-        self.processes = {}
-        self.client = Client(self.settings)
-        self.enricher = EnricherServiceStub(connect(self.settings, "enricher"))
-        scorer = ScorerServiceStub(connect(self.settings, "scorer"))
-        self._pings = {
-            "enricher": lambda: self.enricher.GetIndex(GetIndexRequest()),
-            "scorer": lambda: scorer.ScorePairs(ScorePairsRequest()),
-            "clusterer": self.client.status,
-        }
-
-    def start(self, *names):
-        """Start one process, under the first of the names, that serves them all."""
-        command = [SAMESTORY, "serve", *names, *self._flags]
-        self.processes[names[0]] = subprocess.Popen(command, stderr=subprocess.DEVNULL)
-        for name in names:
-            persist(self._pings[name])
-
-    def kill(self, *names):
-        for name in names or list(self.processes):
-            process = self.processes.pop(name)
-            process.kill()
-            process.wait()
-
-    def limit_files(self, name, size):
-        """Make every write past `size` bytes fail, as on a disk with no room."""
-        limits = (size, resource.RLIM_INFINITY)
-        resource.prlimit(self.processes[name].pid, resource.RLIMIT_FSIZE, limits)
-
-
-def persist(call):
-    deadline = time.monotonic() + _START_SECONDS
-    while True:
-        try:
-            return call()
-        except (Unavailable, Overloaded):
-            if time.monotonic() > deadline:
-                raise
-        time.sleep(0.1)
+def limit_files(process, size):
+    """Make every write past `size` bytes fail, as on a disk with no room."""
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
 
 def run(articles, victims, folder, full_disks=(), pause=1.0):
@@ -115,10 +66,10 @@ def run(articles, victims, folder, full_disks=(), pause=1.0):
             deployment.kill(victim)
             deployment.start(victim)
         for victim in full_disks:
-            deployment.limit_files(victim, 0)
+            limit_files(deployment.processes[victim], 0)
             allowance.release(_BATCHES_PER_ROUND)
             time.sleep(5 * pause)
-            deployment.limit_files(victim, resource.RLIM_INFINITY)
+            limit_files(deployment.processes[victim], resource.RLIM_INFINITY)
             time.sleep(pause)
         stop_sending()
         sender.join()

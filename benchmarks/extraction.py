@@ -1,4 +1,4 @@
-"""Body text, titles, authors and instants against gold, and processor time against trafilatura.
+"""Body text, titles, authors and instants against gold, beside trafilatura.
 
 Usage: python -m benchmarks.extraction DATA_DIR
 """
@@ -7,7 +7,6 @@ import argparse
 import gzip
 import json
 import re
-import time
 from collections import Counter
 from collections.abc import Callable
 from datetime import datetime
@@ -71,9 +70,7 @@ def measure(extract: Extractor, folder: Path) -> list[str]:
     ]
     golds = json.loads((folder / "outlets" / "gold.json").read_bytes())
     pages = [(read(folder / "outlets" / name), gold) for name, gold in golds.items()]
-    started = time.process_time()
     found = [(extract(html, gold["url"]), gold) for html, gold in pages]
-    seconds = time.process_time() - started
     dated = [
         (article, moment)
         for article, gold in found
@@ -85,7 +82,6 @@ def measure(extract: Extractor, folder: Path) -> list[str]:
         share([one.title.split() == gold["title"].split() for one, gold in found]),
         share([same_authors(one, gold["authors"]) for one, gold in found if gold["authors"]]),
         share([abs(one.publish_time.seconds - at.timestamp()) <= 60 for one, at in dated]),
-        f"{1000 * seconds / len(pages):.0f}",
     ]
 
 
@@ -99,7 +95,7 @@ def main() -> None:
     folder = parser.parse_args().data_dir / "pages"
     extractors = {"samestory": ours, "trafilatura with metadata": plain_trafilatura}
     print_table(
-        ["", "aeb body F1", "Outlets body F1", "Titles", "Authors", "Instants", "CPU ms a page"],
+        ["", "aeb body F1", "Outlets body F1", "Titles", "Authors", "Instants"],
         ([name, *measure(extract, folder)] for name, extract in extractors.items()),
     )
 

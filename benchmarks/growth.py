@@ -20,7 +20,7 @@ import numpy as np
 import psutil
 from sqlalchemy import literal, select
 
-from benchmarks.crashes import Deployment
+from benchmarks.deployment import serving
 from benchmarks.harness import print_table
 from samestory.limits import batched
 from samestory.logs import configure_logs
@@ -152,13 +152,8 @@ def measure(store, new):
     """Serve a copy of a store from one process, and return its figures."""
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(store, folder, dirs_exist_ok=True)
-        deployment = Deployment(Path(folder))
-        try:
-            deployment.start(*PIPELINE)
-            client, process = (
-                deployment.client,
-                psutil.Process(deployment.processes[PIPELINE[0]].pid),
-            )
+        with serving(Path(folder), PIPELINE) as served:
+            client, process = served.client, psutil.Process(served.processes[PIPELINE[0]].pid)
             figures = {"Articles stored": client.status().article_count}
             warm_up, batches, singles = np.split(
                 np.array(new, object), [len(new) // 15, len(new) * 4 // 5]
@@ -174,8 +169,6 @@ def measure(store, new):
             memory = process.memory_info()
             figures["Memory, without mapped files (MB)"] = (memory.rss - memory.shared) / 2**20
             return figures
-        finally:
-            deployment.kill()
 
 
 def since(started):
@@ -184,10 +177,8 @@ def since(started):
 
 def latencies(client, articles):
     """Time queries while articles arrive one by one, each as soon as the last is on Watch."""
-    chance, events = (
-        random.Random(0),
-        list(client.events(order=events_pb2.EVENT_ORDER_SIZE, limit=3000)),
-    )
+    chance = random.Random(0)
+    events = list(client.events(order=events_pb2.EVENT_ORDER_SIZE, limit=3000))
 
     def list_events():
         event = chance.choice(events)
@@ -209,9 +200,8 @@ def latencies(client, articles):
         "List": list_events,
         "Search": lambda: client.search(chance.choice(events).headline.title),
     }
-    for event in chance.choices(
-        events, k=30
-    ):  # The first search in each language loads its word list.
+    # The first search in each language loads its word list.
+    for event in chance.choices(events, k=30):
         client.search(event.headline.title)
     times = {name: [] for name in (*queries, "One article to Watch")}
     changes = client.watch(client.event_service.ListEvents(events_pb2.ListEventsRequest()).cursor)

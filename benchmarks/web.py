@@ -7,29 +7,24 @@ takes minutes, so keep it with --keep. All services and the page run in one proc
 import argparse
 import random
 import shutil
-import socket
-import subprocess
 import tempfile
-import time
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import httpx
 import numpy as np
 from playwright.sync_api import sync_playwright
 
 from benchmarks import growth
-from benchmarks.harness import SAMESTORY, print_table
-from samestory.client import Client
+from benchmarks.deployment import serving
+from benchmarks.harness import print_table
+from benchmarks.workload import clock
 from samestory.logs import configure_logs
 from samestory.v1.events_pb2 import EVENT_ORDER_SIZE, EventFilter
 from samestory.v1.topics_pb2 import TopicQuery
-from samestory_app.launcher import SERVICES
 from samestory_app.web.links import ServedLinks
 from samestory_app.web.views import topics
 
 REQUESTS, WARM_UP, FRAMES = 40, 3, 240
-# Changes the view before each frame, and returns the time from each frame to the next.
+# Changes the view before each frame, and returns the seconds from each frame to the next.
 ANIMATE = """async ([frames, zooming]) => {
     const canvas = document.querySelector("canvas"), times = [];
     const frame = () => new Promise(requestAnimationFrame);
@@ -42,36 +37,11 @@ ANIMATE = """async ([frames, zooming]) => {
                                         clientX: left + width / 2, clientY: top + height / 2 })
             : new KeyboardEvent("keydown", { key: index % 8 < 4 ? "ArrowLeft" : "ArrowRight" }));
         const now = await frame();
-        times.push(now - last);
+        times.push((now - last) / 1000);
         last = now;
     }
     return times;
 }"""
-
-
-@contextmanager
-def serving(store):
-    """Run `samestory serve`; yield a client of its API, and one of its page."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
-    with tempfile.TemporaryDirectory() as folder:
-        listen = {name: f"unix:{folder}/{name}" for name in SERVICES} | {"web": address}
-        flags = [f"--set={name}.listen={where}" for name, where in listen.items()]
-        flags += [f"--data-dir={store}", "--set=clusterer.poll_minutes=0", "--set=log_level=error"]
-        with (
-            subprocess.Popen([SAMESTORY, "serve", *flags]) as process,
-            httpx.Client(base_url=f"http://{address}", trust_env=False, timeout=60) as http,
-            Client(listen["clusterer"]) as client,
-        ):
-            try:
-                while process.poll() is None:
-                    with suppress(httpx.ConnectError):
-                        http.get("/").raise_for_status()
-                        break
-                    time.sleep(0.2)
-                yield client, http
-            finally:
-                process.terminate()
 
 
 def addresses(client, found):
@@ -108,20 +78,21 @@ def addresses(client, found):
         "Names": lambda: to("entities"),
         "An entity": lambda: to("entity", key=chance.choice(keys)),
         "Status": lambda: to("status"),
+        "The events as CSV": lambda: to("events.csv"),
     }
 
 
-def time_view(http, address):
-    times = []
-    for _ in range(WARM_UP + REQUESTS):
-        path, started = address(), time.perf_counter()
-        http.get(path).raise_for_status()
-        times.append(growth.since(started))
-    return percentiles(times[WARM_UP:])
+def time_view(http, address, count):
+    """Return the seconds that each of `count` requests took."""
+    times = [
+        clock(lambda path: http.get(path).raise_for_status(), address())
+        for _ in range(WARM_UP + count)
+    ]
+    return times[WARM_UP:]
 
 
 def percentiles(times):
-    return [f"{np.percentile(times, rank):.0f}" for rank in (50, 95)]
+    return [f"{1000 * np.percentile(times, rank):.0f}" for rank in (50, 95)]
 
 
 def time_map(site, points):
@@ -148,15 +119,19 @@ def main():
         size, store = max(growth.prepare(arguments.data, folder, arguments.scale).items())
         if not (own := folder / f"{size}-web").exists():
             shutil.copytree(store, own)
-        with serving(own) as (client, http):
+        with serving(own) as served:
+            client, http = served.client, served.http
             found = topics.listed(client)
             if not found.run.id:
                 span = 1.05 * topics.MAP_POINTS * arguments.scale * growth.SPACING
                 found.compute(TopicQuery(start_time={"seconds": int(growth.END - span)}))
             views = addresses(client, found)
-            rows = [(name, *time_view(http, address)) for name, address in views.items()]
+            rows = [
+                (name, *percentiles(time_view(http, address, REQUESTS)))
+                for name, address in views.items()
+            ]
             points = min(found.run.article_count, topics.MAP_POINTS)
-            rows += time_map(str(http.base_url).rstrip("/"), points)
+            rows += time_map(f"http://{served.site}", points)
             header = f"With {client.status().article_count:,} articles"
             print_table([header, "Median (ms)", "p95 (ms)"], rows)
 
