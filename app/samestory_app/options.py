@@ -1,9 +1,17 @@
 """Flags that several commands share."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from samestory.settings import Settings as Settings
+else:
+    Settings = object  # The real one brings pydantic, which `--help` should not wait for.
 
 Config = Annotated[
     Path | None, Option("--config", help="A TOML settings file. Also SAMESTORY_CONFIG.")
@@ -32,3 +40,31 @@ DayFirst = Annotated[
     bool | None,
     Option("--day-first/--month-first", help="How to read dates such as 03/04/2024."),
 ]
+AsJson = Annotated[bool, Option("--json", help="Print JSON Lines, as the API has them.")]
+
+_SETTINGS_FLAGS = [
+    Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=flag)
+    for name, flag in [
+        ("data_dir", DataDir),
+        ("preset", Preset),
+        ("config", Config),
+        ("assignments", Assignments),
+    ]
+]
+
+
+def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command --data-dir, --preset, --config and --set, for its parameter `settings`."""
+
+    @wraps(command)
+    def run(
+        data_dir: DataDir, preset: Preset, config: Config, assignments: Assignments, **given: Any
+    ) -> None:
+        from samestory_app.config import load_settings
+
+        settings = load_settings(config, preset, assignments or (), data_dir=data_dir)
+        command(settings=settings, **given)
+
+    own = [one for one in signature(command).parameters.values() if one.name != "settings"]
+    run.__signature__ = Signature([*own, *_SETTINGS_FLAGS])  # type: ignore[attr-defined]
+    return run

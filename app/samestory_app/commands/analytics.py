@@ -19,7 +19,9 @@ class Kind(StrEnum):
 
 
 @app.command()
+@options.with_settings
 def names(
+    settings: options.Settings,
     entity: Annotated[
         str, typer.Argument(help="Show this entity's volume over time, and what occurs with it.")
     ] = "",
@@ -31,10 +33,7 @@ def names(
     kind: Annotated[Kind | None, Option("--type", help="Only entities of this type.")] = None,
     limit: Annotated[int, Option(min=1, max=500, help="How many entities.")] = 20,
     as_json: Annotated[bool, Option("--json", help="Print JSON Lines.")] = False,
-    data_dir: options.DataDir = None,
     server: options.Server = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """Rank the entities of a lasting store by period, outlet, event or topic."""
     from contextlib import ExitStack
@@ -42,7 +41,6 @@ def names(
     from samestory.v1 import analytics_pb2 as pb
     from samestory.v1.analytics_pb2_grpc import AnalyticsServiceStub
     from samestory.v1.entity_pb2 import EntityType
-    from samestory_app.config import load_settings
     from samestory_app.files.output import write_lines
     from samestory_app.mentions import entity_fields, private_linker
     from samestory_app.name_list import print_ranking, print_volume
@@ -60,7 +58,6 @@ def names(
     request = pb.RankEntitiesRequest(filter=where, count=limit)
     if kind:
         request.type = EntityType.Value(f"ENTITY_TYPE_{kind.name}")
-    settings = load_settings(config, None, assignments or (), data_dir=data_dir)
     with ExitStack() as stack:
         if entity and not server:
             settings = stack.enter_context(private_linker(settings))

@@ -21,15 +21,13 @@ class Verdict(StrEnum):
 
 
 @app.command()
+@options.with_settings
 def correct(
+    settings: options.Settings,
     verdict: Verdict,
     ids: Annotated[list[str], typer.Argument(metavar="ID...")],
     note: Annotated[str, typer.Option(help="Why, for other editors.")] = "",
-    data_dir: options.DataDir = None,
     server: options.Server = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
-    preset: options.Preset = None,
 ) -> None:
     """Overrule the clustering of a lasting store, for good.
 
@@ -40,10 +38,8 @@ def correct(
     undo CORRECTION...: withdraw these corrections.
     """
     from samestory.v1.corrections_pb2 import CorrectionKind
-    from samestory_app.config import load_settings
     from samestory_app.store import open_store
 
-    settings = load_settings(config, preset, assignments or (), data_dir=data_dir)
     with open_store(settings, server, models=True) as client:
         if verdict is Verdict.UNDO:
             for correction_id in ids:
@@ -59,25 +55,23 @@ def correct(
 
 
 @app.command()
+@options.with_settings
 def corrections(
+    settings: options.Settings,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="Write them as labelled pairs of whole articles."),
     ] = None,
-    data_dir: options.DataDir = None,
     server: options.Server = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """List the corrections in force, or export them as training labels."""
     from samestory.client import short_name
     from samestory.v1.corrections_pb2 import CorrectionKind
-    from samestory_app.config import load_settings
     from samestory_app.event_list import counted, instant
-    from samestory_app.files.output import write_lines
+    from samestory_app.files.output import check_output, write_lines
     from samestory_app.store import label_rows, open_store
 
-    settings = load_settings(config, None, assignments or (), data_dir=data_dir)
+    check_output(output, [])
     with open_store(settings, server) as client:
         if output:
             write_lines(label_rows(client), output)

@@ -8,23 +8,19 @@ app = typer.Typer()
 
 
 @app.command()
+@options.with_settings
 def entities(
+    settings: options.Settings,
     files: options.Files,
     output: options.Output = None,
     columns: options.Columns = None,
     day_first: options.DayFirst = None,
-    preset: options.Preset = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
-    data_dir: options.DataDir = None,
 ) -> None:
     """Find and link the names in each article. Writes {"id", "entities"} as JSON Lines."""
-    from samestory_app.config import load_settings
     from samestory_app.files.articles import read_articles
     from samestory_app.files.output import check_output, write_lines
     from samestory_app.mentions import linker, mention_rows
 
-    settings = load_settings(config, preset, assignments or (), data_dir=data_dir)
     check_output(output, files)
     file = read_articles(files, columns, day_first)
     with linker(settings) as stub:

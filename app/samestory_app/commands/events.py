@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from google.protobuf.message import Message
 
 app = typer.Typer()
-AsJson = Annotated[bool, Option("--json", help="Print JSON Lines, as the API has them.")]
 _PRINTED = 20
 
 
@@ -27,7 +26,9 @@ class Order(StrEnum):
 
 
 @app.command()
+@options.with_settings
 def events(
+    settings: options.Settings,
     event_id: Annotated[str | None, typer.Argument(help="Show this event in full.")] = None,
     search: Annotated[str, Option(help="Find events by a text in any language.")] = "",
     since: Annotated[str, Option(metavar="DATE", help="Still reported at or after this.")] = "",
@@ -40,18 +41,14 @@ def events(
     limit: Annotated[
         int | None, Option(min=1, max=10**9, help="How many: 20, or all as JSON.")
     ] = None,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
     output: options.Output = None,
-    data_dir: options.DataDir = None,
     server: options.Server = None,
-    config: options.Config = None,
-    preset: options.Preset = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """List, search or show the events of a lasting store."""
     from samestory.v1 import events_pb2
-    from samestory_app.config import load_settings
     from samestory_app.event_list import print_event, print_events
+    from samestory_app.files.output import check_output
     from samestory_app.period import parse_bound
     from samestory_app.store import note_backlog, open_store
 
@@ -63,43 +60,40 @@ def events(
         start_time=parse_bound(since),
         end_time=parse_bound(until),
     )
+    check_output(output, [])
     as_json = as_json or output is not None
-    settings = load_settings(config, preset, assignments or (), data_dir=data_dir)
     with open_store(settings, server, models=bool(search or entity or event_id)) as client:
         note_backlog(client)
-        if event_id:
-            found = [client.event(event_id)]
-        elif search:
-            found = [match.event for match in client.search(search, where, limit or 10)]
-        else:
-            sorting = events_pb2.EventOrder.Value(f"EVENT_ORDER_{order.name}")
-            found = list(client.events(where, sorting, limit or (None if as_json else _PRINTED)))
-        if as_json:
-            _write(found, output)
-        elif event_id:
+        if event_id and not as_json:
             request = events_pb2.ListRelatedEventsRequest(event_id=event_id)
             related = client.event_service.ListRelatedEvents(request)
-            print_event(found[0], client.reports(event_id), related)
+            print_event(client.event(event_id), client.reports(event_id), related)
+            return
+        if event_id:
+            found = iter([client.event(event_id)])
+        elif search:
+            found = iter([match.event for match in client.search(search, where, limit or 10)])
+        else:
+            sorting = events_pb2.EventOrder.Value(f"EVENT_ORDER_{order.name}")
+            found = client.events(where, sorting, limit or (None if as_json else _PRINTED))
+        if as_json:
+            _write(found, output)
         elif not print_events(found, importance=order is Order.IMPORTANCE and not search):
             err.print("No events.")
 
 
 @app.command()
+@options.with_settings
 def explain(
+    settings: options.Settings,
     left: Annotated[str, typer.Argument(metavar="ARTICLE", help="The id of a stored article.")],
     right: Annotated[str, typer.Argument(metavar="OTHER", help="The id of another.")],
-    data_dir: options.DataDir = None,
     server: options.Server = None,
-    config: options.Config = None,
-    preset: options.Preset = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """Say why two stored articles are, or are not, in one event."""
-    from samestory_app.config import load_settings
     from samestory_app.event_list import headline, signals
     from samestory_app.store import open_store
 
-    settings = load_settings(config, preset, assignments or (), data_dir=data_dir)
     with open_store(settings, server, models=True) as client:
         why = client.explain(left, right)
     if why.together:
@@ -113,22 +107,19 @@ def explain(
 
 
 @app.command()
+@options.with_settings
 def watch(
+    settings: options.Settings,
     cursor: Annotated[int, Option(min=0, max=2**63 - 1, help="Start after this change.")] = 0,
     follow: Annotated[bool, Option(help="Keep waiting for new changes.")] = True,
-    as_json: AsJson = False,
-    data_dir: options.DataDir = None,
+    as_json: options.AsJson = False,
     server: options.Server = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """Print the events that are created, updated, merged, split and deleted."""
     from samestory.client import short_name
     from samestory.v1.events_pb2 import ChangeKind
-    from samestory_app.config import load_settings
     from samestory_app.store import open_store
 
-    settings = load_settings(config, None, assignments or (), data_dir=data_dir)
     with open_store(settings, server) as client:
         for change in client.watch(cursor, follow):
             if as_json:

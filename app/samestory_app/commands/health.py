@@ -14,18 +14,17 @@ _SECONDS = 5
 
 
 @app.command()
+@options.with_settings
 def health(
+    settings: options.Settings,
     service: Annotated[Service, typer.Argument(metavar="SERVICE")],
-    config: options.Config = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """Succeed if a service answers on this machine, where the settings say that it listens."""
     import socket
 
     from samestory.rpc.health import problem_of
-    from samestory_app.config import load_settings
 
-    settings, name = load_settings(config, None, assignments or ()), service.value
+    name = service.value
     if name == "web":
         host, _, port = settings.web.listen.rpartition(":")
         try:

@@ -11,25 +11,21 @@ app = typer.Typer()
 
 
 @app.command()
+@options.with_settings
 def ingest(
+    settings: options.Settings,
     files: options.Files,
-    data_dir: options.DataDir = None,
     server: options.Server = None,
     wait: Annotated[bool, typer.Option(help="Wait until the articles are clustered.")] = True,
-    column: options.Columns = None,
+    columns: options.Columns = None,
     day_first: options.DayFirst = None,
-    config: options.Config = None,
-    preset: options.Preset = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """Add articles to a lasting store, where they join the events that are there."""
-    from samestory_app.config import load_settings
     from samestory_app.event_list import counted
     from samestory_app.files.articles import read_articles
     from samestory_app.store import ingest_and_wait, open_store
 
-    settings = load_settings(config, preset, assignments or (), data_dir=data_dir)
-    found = read_articles(files, column, day_first)
+    found = read_articles(files, columns, day_first)
     with open_store(settings, server, models=wait, create=True) as client:
         result = ingest_and_wait(client, found.articles, remote=bool(server), wait=wait)
         status = client.status()
@@ -44,20 +40,17 @@ def ingest(
 
 
 @app.command()
+@options.with_settings
 def export(
+    settings: options.Settings,
     output: options.Output = None,
     full: Annotated[bool, typer.Option("--full", help="Write whole articles.")] = False,
-    data_dir: options.DataDir = None,
     server: options.Server = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """Write each stored article's id and event as JSON Lines."""
-    from samestory_app.config import load_settings
     from samestory_app.files.output import check_output, write_lines
     from samestory_app.store import export_rows, note_backlog, open_store
 
-    settings = load_settings(config, None, assignments or (), data_dir=data_dir)
     check_output(output, [])
     with open_store(settings, server) as client:
         note_backlog(client)

@@ -18,19 +18,18 @@ Kind = StrEnum("Kind", ["outlet", "scorer", "algorithm"])
 
 
 @plugins.callback(invoke_without_command=True)
+@options.with_settings
 def show(
+    settings: options.Settings,
     context: typer.Context,
     server: options.Server = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """List the plugins, their packages, and what failed to load and why."""
     if context.invoked_subcommand:
         return
-    from samestory_app.config import load_settings
     from samestory_app.plugin_list import listings, print_listing
 
-    for listing in listings(load_settings(config, None, assignments or ()), server):
+    for listing in listings(settings, server):
         print_listing(listing)
 
 

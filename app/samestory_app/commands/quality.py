@@ -11,24 +11,20 @@ app = typer.Typer()
 
 
 @app.command()
+@options.with_settings
 def evaluate(
+    settings: options.Settings,
     files: options.Files,
     worst: Annotated[int, typer.Option(min=0, help="List this many merges and splits.")] = 0,
     output: options.Output = None,
     columns: options.Columns = None,
     day_first: options.DayFirst = None,
-    preset: options.Preset = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
-    data_dir: options.DataDir = None,
 ) -> None:
     """Cluster each file alone and compare with its column `event`. --output gets JSON Lines."""
-    from samestory_app.config import load_settings
     from samestory_app.evaluation import evaluate_file, print_mistakes, print_scores
     from samestory_app.files.articles import read_labelled
     from samestory_app.files.output import check_output, write_lines
 
-    settings = load_settings(config, preset, assignments or (), data_dir=data_dir)
     check_output(output, files)
     labelled = [read_labelled(path, columns, day_first) for path in files]
     results = [
@@ -44,7 +40,9 @@ def evaluate(
 
 
 @app.command()
+@options.with_settings
 def train(
+    settings: options.Settings,
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The model's file, or the delta's folder.")
     ],
@@ -64,20 +62,14 @@ def train(
     epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes for the cross-encoder.")] = 1,
     columns: options.Columns = None,
     day_first: options.DayFirst = None,
-    preset: options.Preset = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
-    data_dir: options.DataDir = None,
 ) -> None:
     """Fit the scoring model, or fine-tune the cross-encoder, to your own labels."""
-    from samestory_app.config import load_settings
     from samestory_app.files.articles import read_labelled
     from samestory_app.files.output import check_output
     from samestory_app.training import train_cross_encoder, train_scoring
 
     if pairs and not cross_encoder:
         raise typer.BadParameter("it needs --cross-encoder", param_hint="--pairs")
-    settings = load_settings(config, preset, assignments or (), data_dir=data_dir)
     labelled = [read_labelled(path, columns, day_first) for path in files or ()]
     if cross_encoder:
         output.mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,9 @@ app = typer.Typer()
 
 
 @app.command()
+@options.with_settings
 def report(
+    settings: options.Settings,
     output: Annotated[
         Path, Option("--output", "-o", metavar="DIR", help="Write DIR/index.html and its pages.")
     ],
@@ -22,20 +24,14 @@ def report(
     topics: Annotated[
         bool, Option(help="Show the store's newest topics, finding them if it has none.")
     ] = True,
-    data_dir: options.DataDir = None,
     server: options.Server = None,
-    config: options.Config = None,
-    preset: options.Preset = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """Write the events, topics and names of a lasting store as pages that open offline."""
-    from samestory_app.config import load_settings
     from samestory_app.event_list import counted
     from samestory_app.store import note_backlog, open_store
     from samestory_app.terminal import err, one_line
     from samestory_app.web.report import check_folder, write_report
 
-    settings = load_settings(config, preset, assignments or (), data_dir=data_dir)
     check_folder(output)
     with open_store(settings, server, models=True) as client:
         note_backlog(client)

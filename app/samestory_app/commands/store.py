@@ -23,16 +23,14 @@ class Action(StrEnum):
 
 
 @app.command()
+@options.with_settings
 def store(
+    settings: options.Settings,
     action: Action,
     ids: Annotated[
         list[str] | None, typer.Argument(metavar="[ARTICLE]...", help="For retry and delete.")
     ] = None,
-    data_dir: options.DataDir = None,
     server: options.Server = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
-    preset: options.Preset = None,
 ) -> None:
     """Look after a lasting store.
 
@@ -44,7 +42,6 @@ def store(
     rebuild: fill the vector index again from the store.
     """
     from samestory.v1 import ingest_pb2
-    from samestory_app.config import load_settings
     from samestory_app.event_list import counted, print_status
     from samestory_app.store import note_backlog, open_store, wait_with_progress
 
@@ -52,18 +49,16 @@ def store(
         raise InvalidInput("name the articles to delete")
     if ids and action not in (Action.DELETE, Action.RETRY):
         raise InvalidInput(f"`store {action}` takes no articles")
-    settings = load_settings(config, preset, assignments or (), data_dir=data_dir)
-    with open_store(
-        settings, server, models=action not in (Action.STATUS, Action.FAILED)
-    ) as client:
+    changing = action not in (Action.STATUS, Action.FAILED)
+    with open_store(settings, server, models=changing) as client:
         service = client.ingest_service
         match action:
             case Action.STATUS:
-                return print_status(client.status())
+                print_status(client.status())
             case Action.FAILED:
                 for failed in client.failed():
                     out.print(one_line(f"{failed.article_id}: {failed.error}"), soft_wrap=True)
-                return None
+                err.print(f"{counted(client.status().backlog.failed_count, 'article')} set aside.")
             case Action.RETRY:
                 again = service.RetryFailedArticles(
                     ingest_pb2.RetryFailedArticlesRequest(article_ids=ids)
@@ -74,23 +69,23 @@ def store(
                 err.print(f"Deleting {counted(gone.article_count, 'article')}.")
             case Action.REBUILD:
                 service.RebuildIndex(ingest_pb2.RebuildIndexRequest())
-        wait_with_progress(client, remote=bool(server))
-        return note_backlog(client)
+                err.print(f"Indexing {counted(client.status().article_count, 'article')} again.")
+        if changing:
+            wait_with_progress(client, remote=bool(server))
+            note_backlog(client)
 
 
 @app.command()
+@options.with_settings
 def backup(
+    settings: options.Settings,
     output: Annotated[Path, typer.Option("--output", "-o", help="The file to create.")],
-    data_dir: options.DataDir = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """Copy a SQLite store, even while it is served.
 
     To restore it, put the copy into an empty data folder as store.sqlite.
     """
-    from samestory_app.config import load_settings
     from samestory_clusterer.store.backup import back_up
 
-    back_up(load_settings(config, None, assignments or (), data_dir=data_dir), output)
+    back_up(settings, output)
     err.print(f"Wrote {output}.")

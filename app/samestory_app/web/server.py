@@ -17,6 +17,8 @@ from samestory.settings import Settings
 from samestory_app.web.live import Changes
 from samestory_app.web.routes import build_app
 
+_MAX_CONNECTIONS = 1000
+
 log = structlog.get_logger()
 
 
@@ -68,6 +70,7 @@ def _configure(app: ASGIApp, settings: Settings) -> uvicorn.Config:
         log_level="critical",
         access_log=False,
         server_header=False,
+        limit_concurrency=_MAX_CONNECTIONS,
         timeout_graceful_shutdown=round(settings.drain_seconds),
         ssl_certfile=security.certificate,
         ssl_keyfile=security.private_key if security.certificate else None,
