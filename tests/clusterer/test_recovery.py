@@ -9,11 +9,13 @@ from samestory.client import Client
 from samestory.errors import InvalidInput, Overloaded, Unavailable
 from samestory.v1 import ingest_pb2
 from samestory.v1.article_pb2 import Article
+from samestory.v1.events_pb2 import ListRelatedEventsRequest
 from samestory_app.launcher import private_services
 from samestory_clusterer.graph.grouper import Grouper
 from samestory_clusterer.store import database
 from samestory_clusterer.store.backup import back_up
 from samestory_enricher.analysis import Analyzer
+from samestory_plugins.algorithms.leiden import Leiden
 
 
 def break_on(monkeypatch, owner, method, is_hit, error):
@@ -65,6 +67,42 @@ def test_an_outage_is_reported_blames_no_article_and_ends_unaided(
     assert store.partition() == {ids(news("recall"))}
 
 
+def test_articles_on_which_the_algorithm_fails_hold_up_no_others(store, news, monkeypatch):
+    [first, late, *_], others = news("quake"), news("rates", "beetle")
+    store.add([first])
+    working = Leiden.partition
+
+    def partition(self, graph):
+        if graph.size < 10 and (graph.weight > 0.5).any():
+            raise ValueError("a bug")
+        return working(self, graph)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Leiden, "partition", partition)
+        store.add([late, *others])
+    [failed] = store.failed()
+    assert failed.article_id == late.id and "'leiden' failed: a bug" in failed.error
+    assert all(map(store.event_of, [first, *others]))
+    retry = store.ingest_service.RetryFailedArticles(ingest_pb2.RetryFailedArticlesRequest())
+    store.wait(retry.receipt)
+    assert store.event_of(late) == store.event_of(first)
+
+
+def test_an_algorithm_that_always_fails_is_named_and_costs_no_article(
+    store, news, ids, monkeypatch
+):
+    monkeypatch.setattr("samestory_clusterer.flow.writer._LONGEST_PAUSE_SECONDS", 0.01)
+    calls = []
+    with monkeypatch.context() as patch:
+        patch.setattr(Leiden, "partition", lambda self, graph: calls.append(graph))
+        store.ingest(news("quake"))
+        with pytest.raises(Unavailable, match="the plugin 'leiden' failed"):
+            store.wait(patience=0)
+        store.until(lambda: len(calls) > 15)
+    assert not store.wait().failed_count
+    assert store.partition() == {ids(news("quake"))}
+
+
 def test_a_full_disk_refuses_the_batch_and_loses_nothing(open_store, news, ids, monkeypatch):
     pages = 2**30
     make_engine = database._sqlite
@@ -99,6 +137,17 @@ def test_a_lost_index_is_rebuilt_from_the_store(store, news):
     store.add(quake[3:])
     assert store.indexed() == 5
     assert store.event_of(quake[3]) == event_id
+
+
+def test_an_event_whose_articles_await_the_index_is_not_said_to_be_missing(store, news):
+    store.add(news("quake"))
+    store.restart(writer=False)
+    store.empty_index()
+    [event] = store.events()
+    with pytest.raises(Unavailable, match="being filled"):
+        store.event_service.ListRelatedEvents(ListRelatedEventsRequest(event_id=event.id))
+    with pytest.raises(Unavailable, match="being filled"):
+        store.explain(*event.article_ids[:2])
 
 
 def test_a_change_of_model_fills_an_index_of_its_own(open_store, news):

@@ -12,6 +12,7 @@ from samestory.arrays import Floats, Ints
 from samestory.plugins.base import Plugin, blaming
 
 NOISE = -1
+ALGORITHM_FAILED = "ALGORITHM_FAILED"
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def run_algorithm(algorithm: Algorithm, data: Graph | Floats | csr_array) -> Int
     size = data.size if isinstance(data, Graph) else data.shape[0]
     if size < 2:
         return np.zeros(size, dtype=np.int64)
-    with blaming(algorithm.name):
+    with blaming(algorithm.name, ALGORITHM_FAILED):
         # The graph's edges are stored afterwards, so the plugin gets its own.
         given = deepcopy(data) if isinstance(data, Graph) else data
         labels = np.asarray(algorithm.partition(given))  # type: ignore[arg-type]

@@ -9,7 +9,14 @@ from typing import Any, ClassVar, Self
 import structlog
 from pydantic import ValidationError
 
-from samestory.errors import Misconfigured, SamestoryError, first_line
+from samestory.errors import (
+    Misconfigured,
+    Overloaded,
+    SamestoryError,
+    TimedOut,
+    Unavailable,
+    first_line,
+)
 from samestory.settings import Device, Settings
 from samestory.settings.section import Section, describe_invalid
 
@@ -52,17 +59,17 @@ class Plugin:
 
 
 @contextmanager
-def blaming(name: str) -> Iterator[None]:
+def blaming(name: str, reason: str = "PLUGIN_FAILED") -> Iterator[None]:
     """Turn whatever a plugin raises into an error that names it."""
     try:
         yield
     except SamestoryError as error:
         if repr(name) not in str(error):
             error.args = (f"{error} (in the plugin {name!r})",)
+        if not isinstance(error, Unavailable | TimedOut | Overloaded):  # Those pass with time.
+            error.reason = reason
         raise
     except (Exception, SystemExit) as error:
         log.info("plugin failed", plugin=name, exc_info=True)
         cause = f"it exited with {error}" if isinstance(error, SystemExit) else first_line(error)
-        raise Misconfigured(
-            f"the plugin {name!r} failed: {cause}", reason="PLUGIN_FAILED"
-        ) from error
+        raise Misconfigured(f"the plugin {name!r} failed: {cause}", reason=reason) from error

@@ -1,4 +1,4 @@
-"""Invented input for the tests of plugins, shaped as the enricher would make it."""
+"""Invented input for trying plugins out, shaped as the enricher would make it."""
 
 import re
 import zlib
@@ -10,6 +10,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from samestory.arrays import Floats, Ints
 from samestory.features import TERM_SPACE
+from samestory.plugins.algorithm import Algorithm, Graph, GraphAlgorithm
 from samestory.v1.entity_pb2 import ArticleEntity, Entity
 from samestory.v1.features_pb2 import ArticleFeatures, Matches, TermVector
 
@@ -84,3 +85,12 @@ def planted_rows() -> tuple[Floats, Ints]:
     truth = np.repeat([0, 1, 2], 20)
     rows = np.eye(8)[truth] + np.random.default_rng(0).normal(0, 0.02, (len(truth), 8))
     return (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32), truth
+
+
+def input_for(algorithm: Algorithm, rows: Floats) -> Graph | Floats:
+    """The rows themselves, or for a graph algorithm the graph of their cosines."""
+    if not isinstance(algorithm, GraphAlgorithm):
+        return rows
+    cosines = np.triu(rows @ rows.T, 1)
+    left, right = np.nonzero(cosines > 0.02)
+    return Graph(len(rows), left, right, cosines[left, right].clip(0, 1))

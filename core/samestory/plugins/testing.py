@@ -15,10 +15,10 @@ from scipy.sparse import csr_array
 from samestory.arrays import Bools, Floats, Ints
 from samestory.errors import NotFound
 from samestory.features import ArticleTable
-from samestory.plugins.algorithm import NOISE, Algorithm, Graph, GraphAlgorithm, run_algorithm
+from samestory.plugins.algorithm import NOISE, Algorithm, GraphAlgorithm, run_algorithm
 from samestory.plugins.outlet import Link, Outlet
 from samestory.plugins.registry import Kind, check_offer, load_plugins
-from samestory.plugins.samples import planted_rows, sample_features
+from samestory.plugins.samples import input_for, planted_rows, sample_features
 from samestory.plugins.scorer import Scorer, run_scorer
 from samestory.settings import Settings
 from samestory.v1.article_pb2 import Article
@@ -69,7 +69,7 @@ def check_algorithm(kind: type[Algorithm], **options: Any) -> Algorithm:
     rows, truth = planted_rows()
 
     def groups(rows: Floats) -> Ints:
-        return run_algorithm(algorithm, _graph(rows) if issubclass(kind, GraphAlgorithm) else rows)
+        return run_algorithm(algorithm, input_for(algorithm, rows))
 
     labels = groups(rows)
     assert (_together(labels) == _together(truth)).all(), f"{kind.name} misses three plain groups"
@@ -86,12 +86,6 @@ def check_algorithm(kind: type[Algorithm], **options: Any) -> Algorithm:
     if not issubclass(kind, GraphAlgorithm):
         run_algorithm(algorithm, csr_array(rows))
     return algorithm
-
-
-def _graph(rows: Floats) -> Graph:
-    cosines = np.triu(rows @ rows.T, 1)
-    left, right = np.nonzero(cosines > 0.02)
-    return Graph(len(rows), left, right, cosines[left, right].clip(0, 1))
 
 
 def _together(labels: Ints) -> Bools:

@@ -3,11 +3,12 @@
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from grpc import ServicerContext
 from sqlalchemy import select
 
-from samestory.errors import OutOfRange, Overloaded
+from samestory.errors import NotFound, OutOfRange, Overloaded, Unavailable
 from samestory.limits import message_batches
 from samestory.v1 import events_pb2 as pb
 from samestory.v1.event_pb2 import Event
@@ -27,6 +28,17 @@ _MAX_LINEAGE = 1000
 # Counting facets reads every article, and pages ask for them on each view.
 _FACETS_CACHED_ABOVE = 5000
 _FACETS_SECONDS = 60
+
+
+@contextmanager
+def _needing_the_index() -> Iterator[None]:
+    """An article that is stored but not indexed is only waiting for the index to be filled."""
+    try:
+        yield
+    except NotFound as error:
+        if error.reason != "ARTICLE_NOT_INDEXED":
+            raise
+        raise Unavailable("the index is being filled; try later", reason="INDEX_FILLING") from None
 
 
 class EventServicer(EventServiceServicer):
@@ -73,6 +85,7 @@ class EventServicer(EventServiceServicer):
     ) -> pb.MatchArticleResponse:
         return search.match(self._database, self._peers, request.article)
 
+    @_needing_the_index()
     def ListEventArticles(
         self, request: pb.ListEventArticlesRequest, context: ServicerContext
     ) -> pb.ListEventArticlesResponse:
@@ -84,6 +97,7 @@ class EventServicer(EventServiceServicer):
         with self._database.read() as connection:
             return listing.coverage(connection, events.require_event(connection, request.event_id))
 
+    @_needing_the_index()
     def ListRelatedEvents(
         self, request: pb.ListRelatedEventsRequest, context: ServicerContext
     ) -> pb.ListRelatedEventsResponse:
@@ -105,6 +119,7 @@ class EventServicer(EventServiceServicer):
         lineage = map(events.to_change, reversed(rows))
         return pb.GetLineageResponse(current_event_id=current, changes=lineage)
 
+    @_needing_the_index()
     def ExplainPair(
         self, request: pb.ExplainPairRequest, context: ServicerContext
     ) -> pb.ExplainPairResponse:

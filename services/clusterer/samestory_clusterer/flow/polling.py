@@ -54,6 +54,9 @@ class Poller:
                     connection.execute(update(state).values(poll_error=storable(problem, 500)))
             except SamestoryError as error:
                 problem = str(error)
+            except Exception:
+                log.exception("polling failed")  # The next poll may well succeed.
+                continue
             if problem and not self._stopping.is_set():
                 log.warning("polling failed", error=problem)
                 due = min(due, time.monotonic() + _RETRY_SECONDS)
@@ -76,7 +79,8 @@ class Poller:
                     if reply.HasField("article"):
                         batch.append(reply.article)
                     elif reply.HasField("outcome"):
-                        self._intake.accept(batch)
+                        if batch:
+                            self._intake.accept(batch)
                         batch = []
                         self._record(reply.outcome)
             except SamestoryError as error:

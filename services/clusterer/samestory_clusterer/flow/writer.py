@@ -8,9 +8,11 @@ import structlog
 from sqlalchemy import Connection, select, update
 
 from samestory.errors import NotFound, SamestoryError
+from samestory.plugins.algorithm import ALGORITHM_FAILED
 from samestory.settings import Settings
 from samestory.telemetry import observed
 from samestory.v1.ingest_pb2 import Backlog
+from samestory_clusterer.flow.isolating import isolate
 from samestory_clusterer.flow.round import Round, Stopping
 from samestory_clusterer.flow.upkeep import Upkeep
 from samestory_clusterer.peers import Peers
@@ -21,6 +23,7 @@ from samestory_clusterer.store.election import Deposed, Term, stand_for_election
 _ELECTION_SECONDS = 1
 _FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 5
+_INTERNAL = "internal error; see the clusterer's log"
 
 log = structlog.get_logger()
 
@@ -50,14 +53,17 @@ class Writer:
                 self._problem = ""
             except (SamestoryError, OSError) as error:
                 self._note(str(error))
+            except Exception:
+                log.exception("the election failed")
+                self._note(_INTERNAL)
             self.term = None
             self._stopping.wait(_ELECTION_SECONDS)
 
     def backlog(self, connection: Connection, receipt: int = 0) -> Backlog:
         """Return the queue's counts, with what only this process knows so far."""
         backlog = queue.backlog(connection, receipt)
-        if self._round:
-            backlog.unlinked_count = max(backlog.unlinked_count - self._round.linked, 0)
+        if running := self._round:  # Read once: the writer's thread may end it at any time.
+            backlog.unlinked_count = max(backlog.unlinked_count - running.linked, 0)
         backlog.problem = self._problem or backlog.problem
         return backlog
 
@@ -78,7 +84,7 @@ class Writer:
                 self._blameless |= error.reason not in ("UNAVAILABLE", "DEADLINE_EXCEEDED")
             except Exception:
                 log.exception("clustering failed")
-                problem = "internal error; see the clusterer's log"
+                problem = _INTERNAL
             self._report(term, problem)
             if problem:
                 self._stopping.wait(pause)
@@ -108,6 +114,10 @@ class Writer:
         except NotFound:
             upkeep.check_index(count=True, missed=True)
             raise
+        except SamestoryError as error:
+            if error.reason != ALGORITHM_FAILED:
+                raise
+            isolate(term, self._peers, self._settings, self._stopping)
         finally:
             self._round = None
 
