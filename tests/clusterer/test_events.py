@@ -112,8 +112,15 @@ def test_search_works_in_a_language_that_the_articles_are_not_in(full, event):
     assert full.search("terremoto con feriti")[0].event == event("quake")
     beetle = full.search("Schüler entdecken neuen Käfer")
     assert beetle[0].event == event("beetle") and len(beetle) < 5
-    german = full.search("ship hits bridge", pb.EventFilter(language="de", max_article_count=3))
-    assert german and event("bridge").id not in [match.event.id for match in german]
+    assert full.search("ship hits bridge", pb.EventFilter(language="de"))[0].event == event(
+        "bridge"
+    )
+    assert not full.search("ship hits bridge", pb.EventFilter(max_article_count=3))
+
+
+@pytest.mark.parametrize("text", ["xqzvw plorf", "Zwetschgenknödel Rezept", "knitting patterns"])
+def test_a_search_for_what_no_article_reports_finds_nothing(full, text):
+    assert full.search(text) == []
 
 
 def test_an_article_is_matched_to_its_event_without_being_stored(full, event, news):

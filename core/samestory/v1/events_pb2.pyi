@@ -347,7 +347,7 @@ class SearchEventsResponse(_message.Message):
     MATCHES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def matches(self) -> _containers.RepeatedCompositeFieldContainer[Global___EventMatch]:
-        """Best first. Those far behind the best are left out."""
+        """Best first. Those far behind the best are left out; there are none if nothing is relevant."""
 
     def __init__(
         self,

@@ -6,7 +6,9 @@ from sqlalchemy import Connection, func, select
 
 from samestory.errors import InvalidInput
 from samestory.v1 import analytics_pb2 as pb
-from samestory_clusterer.analytics.scope import Scope, read_entities, within_period
+from samestory_clusterer.analytics.scope import Scope
+from samestory_clusterer.api.listing import within_period
+from samestory_clusterer.store.articles import read_entities
 from samestory_clusterer.store.database import among
 from samestory_clusterer.store.schema import article_entities, entities
 
@@ -38,7 +40,7 @@ def rank(
     if sampled and scope.only_period:
         key = article_entities.c.key
         exact = select(key, func.count()).where(among(key, counts)).group_by(key)
-        exact = exact.where(*within_period(article_entities.c.seen, request.filter))
+        exact = exact.where(*within_period(request.filter, article_entities.c.seen))
         counts = dict(connection.execute(exact).all())
     elif sampled:
         counts = {key: round(found * total / len(numbers)) for key, found in counts.items()}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, func, select
+from sqlalchemy import Connection, Select, func, select
 
 from samestory.errors import InvalidInput, NotFound, Unavailable
 from samestory.limits import check_range, check_timestamps
@@ -11,7 +11,9 @@ from samestory.v1.analytics_pb2 import ArticleFilter
 from samestory.v1.entity_pb2 import Entity
 from samestory.v1.linker_pb2 import LookUpEntityRequest
 from samestory.v1.linker_pb2_grpc import LinkerServiceStub
-from samestory_clusterer.store.database import among
+from samestory_clusterer.api.listing import within_period
+from samestory_clusterer.store.articles import read_entities
+from samestory_clusterer.store.database import among, storable
 from samestory_clusterer.store.events import require_event
 from samestory_clusterer.store.schema import article_entities, articles, entities
 from samestory_clusterer.topics.runs import members_of
@@ -25,15 +27,6 @@ class Scope:
     """Selects the `number` and `seen` of each matching article."""
     subject: Entity | None
     only_period: bool
-
-
-def within_period(seen: ColumnElement[int], wanted: ArticleFilter) -> list[ColumnElement[bool]]:
-    found = []
-    if wanted.HasField("start_time"):
-        found.append(seen >= wanted.start_time.seconds)
-    if wanted.HasField("end_time"):
-        found.append(seen < wanted.end_time.seconds + bool(wanted.end_time.nanos))
-    return found
 
 
 def scope_of(connection: Connection, linker: LinkerServiceStub, wanted: ArticleFilter) -> Scope:
@@ -58,14 +51,8 @@ def scope_of(connection: Connection, linker: LinkerServiceStub, wanted: ArticleF
         rows = rows.where(naming.c.key == subject.key)
         if conditions:
             conditions.append(articles.c.number == naming.c.article)
-    period = within_period(rows.selected_columns.seen, wanted)
+    period = within_period(wanted, rows.selected_columns.seen)
     return Scope(rows.where(*conditions, *period), subject, not (conditions or subject))
-
-
-def read_entities(connection: Connection, *conditions: ColumnElement[bool]) -> dict[str, Entity]:
-    columns = entities.c["key", "name", "type", "wikidata", "wikipedia"]
-    rows = connection.execute(select(*columns).where(*conditions)).mappings()
-    return {row["key"]: Entity(**row) for row in rows}
 
 
 def _entity(connection: Connection, linker: LinkerServiceStub, name: str) -> Entity:
@@ -77,7 +64,9 @@ def _entity(connection: Connection, linker: LinkerServiceStub, name: str) -> Ent
             found = read_entities(connection, entities.c.key == key)
         except (Unavailable, InvalidInput):
             pass  # The store alone can still answer.
-    found = found or read_entities(connection, among(func.lower(entities.c.name), [name.lower()]))
+    # Both sides are lowered alike, since SQLite lowers only ASCII.
+    shown_as = func.lower(entities.c.name) == func.lower(storable(name, _MAX_ENTITY_CHARS))
+    found = found or read_entities(connection, shown_as)
     if not found:
         raise NotFound(f"no article names {name!r}", reason="NO_SUCH_ENTITY", field="entity")
     return found[min(found)]

@@ -37,7 +37,7 @@ def require_clustered(connection: Connection, ids: Sequence[str], field: str) ->
 def list_reports(
     database: Database, grouper: Grouper, request: pb.ListEventArticlesRequest
 ) -> pb.ListEventArticlesResponse:
-    page = Page(request, 200)
+    page = Page(request, 200, (int, str, str))
     with database.read() as connection:
         event_id = require_event(connection, request.event_id).id
         members = {m.number: m for m in read_members(connection, articles.c.event_id == event_id)}

@@ -1,12 +1,12 @@
 """IngestService."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from google.protobuf.timestamp_pb2 import Timestamp
 from grpc import ServicerContext
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from samestory.errors import OutOfRange, Overloaded, Unavailable
 from samestory.limits import batched, check_count
@@ -18,13 +18,17 @@ from samestory_clusterer.flow.intake import Intake
 from samestory_clusterer.flow.upkeep import queue_for_index
 from samestory_clusterer.flow.writer import Writer
 from samestory_clusterer.store import queue, schema
-from samestory_clusterer.store.articles import numbers_of, read_articles, require_members
+from samestory_clusterer.store.articles import (
+    numbers_of,
+    read_articles,
+    read_entities,
+    require_members,
+)
 from samestory_clusterer.store.database import Database, among, read_state
 from samestory_clusterer.store.schema import article_entities, articles, entities
 
 MAX_BATCH = 1000
 
-_ENTITY = ("key", "name", "type", "wikidata", "wikipedia")
 _originals = articles.alias("originals")
 _STORED = select(
     *articles.c["number", "id", "numeric_id", "event_id", "revision", "language"],
@@ -90,15 +94,14 @@ class IngestServicer(IngestServiceServicer):
             [member] = require_members(connection, [request.article_id], "article_id")
             rows = connection.execute(_STORED.where(articles.c.number == member.number)).all()
             response = pb.GetArticleResponse(article=next(_stored(connection, rows, full=True)))
-            named = connection.execute(
-                select(article_entities.c.count, article_entities.c.prominent, *entities.c[_ENTITY])
-                .join_from(article_entities, entities, article_entities.c.key == entities.c.key)
+            mentions = connection.execute(
+                select(*article_entities.c["key", "count", "prominent"])
                 .where(article_entities.c.article == member.number)
-                .order_by(article_entities.c.count.desc(), entities.c.key)
-            )
-            for count, prominent, *entity in named:
-                fields = dict(zip(_ENTITY, entity, strict=True))
-                response.entities.add(count=count, prominent=prominent, entity=fields)
+                .order_by(article_entities.c.count.desc(), article_entities.c.key)
+            ).all()
+            named = read_entities(connection, among(entities.c.key, (row.key for row in mentions)))
+        for key, count, prominent in mentions:
+            response.entities.add(entity=named[key], count=count, prominent=prominent)
         return response
 
     def ListArticles(
@@ -170,9 +173,8 @@ def pause(draining: threading.Event, seconds: float) -> None:
         raise Unavailable("the clusterer is shutting down; call again", reason="SHUTTING_DOWN")
 
 
-def _stored(connection: Connection, rows: Any, full: bool) -> Iterator[pb.StoredArticle]:
+def _stored(connection: Connection, rows: Sequence[Any], full: bool) -> Iterator[pb.StoredArticle]:
     """Read bodies only as they are asked for, since a page may end early."""
-    batch: list[Row[Any]]
     for batch in batched(rows, 50):
         whole = read_articles(connection, (row.number for row in batch)) if full else {}
         for row in batch:

@@ -5,14 +5,15 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, func, literal, select, tuple_
 
 from samestory.errors import InvalidInput
-from samestory.limits import batched, check_range, check_timestamps
+from samestory.limits import check_range, check_timestamps
 from samestory.rpc.paging import Page
 from samestory.v1 import events_pb2 as pb
+from samestory.v1.analytics_pb2 import ArticleFilter
 from samestory.v1.event_pb2 import Event, Tally
 from samestory.v1.linker_pb2 import LookUpEntityRequest
 from samestory.v1.linker_pb2_grpc import LinkerServiceStub
 from samestory_clusterer.store.database import among
-from samestory_clusterer.store.events import last_cursor, read_events
+from samestory_clusterer.store.events import last_cursor, load_events
 from samestory_clusterer.store.schema import article_entities, articles, entities, events
 
 _ORDERS = {
@@ -34,11 +35,7 @@ def conditions(
 ) -> list[ColumnElement[bool]]:
     check_timestamps(wanted)
     check_range(min(wanted.min_article_count, wanted.max_article_count), 0, 2**31, "article_count")
-    found = []
-    if wanted.HasField("start_time"):
-        found.append(events.c.last_seen >= wanted.start_time.seconds)
-    if wanted.HasField("end_time"):
-        found.append(events.c.first_seen < wanted.end_time.seconds + bool(wanted.end_time.nanos))
+    found = within_period(wanted, events.c.first_seen, events.c.last_seen)
     if wanted.min_article_count:
         found.append(events.c.size >= wanted.min_article_count)
     if wanted.max_article_count:
@@ -48,6 +45,20 @@ def conditions(
             found.append(_having(connection, among(articles.c[name], [value])))
     if wanted.entity:
         found.append(_naming(connection, _entity_key(connection, linker, wanted.entity)))
+    return found
+
+
+def within_period(
+    wanted: pb.EventFilter | ArticleFilter,
+    first: ColumnElement[int],
+    last: ColumnElement[int] | None = None,
+) -> list[ColumnElement[bool]]:
+    """Match the rows whose time, or span of time, touches the filter's period."""
+    found = []
+    if wanted.HasField("start_time"):
+        found.append((first if last is None else last) >= wanted.start_time.seconds)
+    if wanted.HasField("end_time"):
+        found.append(first < wanted.end_time.seconds + bool(wanted.end_time.nanos))
     return found
 
 
@@ -81,22 +92,22 @@ def list_events(
 ) -> pb.ListEventsResponse:
     if (order := _ORDERS.get(request.order)) is None:
         raise InvalidInput(f"there is no order {request.order}", field="order")
-    page = Page(request, 1000)
-    query = select(order, events.c.id).where(*conditions(connection, linker, request.filter))
+    page = Page(request, 1000, (order.type.python_type, str))
+    keys = select(order, events.c.id).where(*conditions(connection, linker, request.filter))
     if page.after:
         key, id_ = page.after
-        query = query.where(
+        keys = keys.where(
             tuple_(order, events.c.id) < tuple_(literal(key, order.type), literal(id_))
         )
-    query = query.order_by(order.desc(), events.c.id.desc()).limit(page.size + 1)
-    rows = connection.execute(query).all()
-    in_order = (
-        found[id_]
-        for ids in batched((row.id for row in rows), 100)
-        for found in [read_events(connection, ids)]
-        for id_ in ids
-    )
-    listed, token = page.cut(rows, in_order, tuple)
+    # Cut before the join, so that only the messages of this page are read.
+    first = keys.order_by(order.desc(), events.c.id.desc()).limit(page.size + 1).subquery()
+    query = select(events).where(events.c.id == first.c.id)
+    found = load_events(connection, query.order_by(*(column.desc() for column in first.c)))
+
+    def key_of(event: Event) -> tuple[Any, str]:
+        return connection.scalar(select(order).where(events.c.id == event.id)), event.id
+
+    listed, token = page.cut(found, found, key_of)
     return pb.ListEventsResponse(
         events=listed, next_page_token=token, cursor=last_cursor(connection)
     )

@@ -7,11 +7,8 @@ two texts sample the same windows of a shared passage, wherever in them it stand
 import zlib
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
-
-from samestory.arrays import Bools
 
 _CHARS = 3000  # Editors cut wire copy from the end, so the opening decides.
 _WINDOW = 24
@@ -25,18 +22,14 @@ _BASE = 0x9E3779B97F4A7C15
 _POWERS, _INVERSES = (
     np.cumprod(np.full(_CHARS, base, np.uint64)) for base in (_BASE, pow(_BASE, -1, 2**64))
 )
-
-
-@cache
-def _is_letter() -> Bools:
-    return np.array([chr(code).isalnum() for code in range(2**16)])
+_IS_LETTER = np.strings.isalnum(np.arange(2**16, dtype=np.uint32).view("U1"))
 
 
 def sketch(title: str, text: str) -> bytes:
     """Fingerprint an article, ignoring case, spacing and punctuation."""
     content = (text if len(text) >= _LEAST_TEXT else title + text)[:_CHARS].casefold()[:_CHARS]
     codes = np.frombuffer(content.encode("utf-16-le"), "<u2")[:_CHARS]
-    letters = codes[_is_letter()[codes]]
+    letters = codes[_IS_LETTER[codes]]
     # A polynomial hash of every window at once, from prefix sums modulo 2^64.
     sums = np.cumsum(letters * _POWERS[: len(letters)])
     windows = sums[_WINDOW:] - sums[:-_WINDOW]

@@ -14,7 +14,7 @@ _CANDIDATES = 8
 _LEAST_NEWS = 4
 # It would rather miss a boundary than cut at "Sen." or "3. März".
 _SENTENCE_END = regex.compile(
-    r"""(?:\b\p{Ll}{3,}|\p{L}{6,}|\d{4})[.!?]["”“’»)]?(?=\s+[\p{Lu}"“„«¿]|$)|[。！？।]"""
+    r"""[.!?](?<=(?:\b\p{Ll}{3,}|\p{L}{6}|\d{4}).)["”“’»)]?(?=\s+[\p{Lu}"“„«¿]|$)|[。！？।]"""
 )
 # Short words are mostly grammar. Han has no spaces, so it is taken in pairs.
 _WORD = regex.compile(r"\p{Han}{2}|[^\W\p{Han}]{5,}")

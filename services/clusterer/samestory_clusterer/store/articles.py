@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -180,6 +180,12 @@ def require_members(connection: Connection, ids: Sequence[str], field: str) -> l
     return [found[id_] for id_ in ids]
 
 
+def read_entities(connection: Connection, condition: ColumnElement[bool]) -> dict[str, Entity]:
+    columns = entities.c["key", "name", "type", "wikidata", "wikipedia"]
+    rows = connection.execute(select(*columns).where(condition)).mappings()
+    return {row["key"]: Entity(**row) for row in rows}
+
+
 def save_analyses(connection: Connection, analyses: Mapping[int, Analysis]) -> None:
     """Replace the language and the entities of the articles with these numbers."""
     found = select(articles.c.number, articles.c.seen).where(among(articles.c.number, analyses))
@@ -187,20 +193,22 @@ def save_analyses(connection: Connection, analyses: Mapping[int, Analysis]) -> N
     _drop_entities(connection, analyses)
     mentions = []
     named: dict[str, Entity] = {}
-    votes: dict[str, Counter[int]] = defaultdict(Counter)
+    votes: dict[str, list[int]] = defaultdict(list)
     for number, analysis in analyses.items():
         for item in analysis.entities:
             entity = item.entity
             key = storable(entity.key, 400)
             named.setdefault(key, entity)
-            votes[key][entity.type] += bool(entity.type)
+            if entity.type:
+                votes[key].append(entity.type)
             mentions.append((number, key, seen[number], item.count, item.prominent))
     insert_rows(connection, article_entities, mentions, "DO NOTHING")
-    rows = [
-        (key, storable(entity.name, 400), kind, entity.wikidata, entity.wikipedia, lead)
-        for key, entity in named.items()
-        for kind, lead in votes[key].most_common(1)
-    ]
+    rows = []
+    for key, entity in named.items():
+        kinds = votes[key]
+        kind = max(dict.fromkeys(kinds), key=kinds.count, default=0)
+        name = storable(entity.name, 400)
+        rows.append((key, name, kind, entity.wikidata, entity.wikipedia, kinds.count(kind)))
     insert_rows(connection, entities, rows, _COUNT_VOTES)
     connection.execute(
         update(articles).where(articles.c.number == bindparam("key")),

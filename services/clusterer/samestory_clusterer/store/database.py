@@ -7,9 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 from sqlalchemy import (
     URL,
     ColumnElement,
@@ -20,6 +17,7 @@ from sqlalchemy import (
     create_engine,
     event,
     exc,
+    inspect,
     literal,
     make_url,
     select,
@@ -29,7 +27,7 @@ from sqlalchemy.sql.functions import FunctionElement
 
 from samestory.errors import Misconfigured, Overloaded, SamestoryError, Unavailable, first_line
 from samestory.settings import Settings
-from samestory_clusterer.store.schema import state
+from samestory_clusterer.store.schema import FORMAT, metadata, state, version
 
 # Other processes' commits are noticed by looking again after this long.
 POLL_SECONDS = 0.2
@@ -55,7 +53,7 @@ class Database:
         self._writing = threading.Lock()
         self._committed = threading.Condition()
         self.commits = 0
-        self._migrate()
+        self._prepare()
 
     def close(self) -> None:
         self.engine.dispose()
@@ -73,6 +71,10 @@ class Database:
         lock = "BEGIN IMMEDIATE" if self.path else "SELECT 1 FROM state FOR UPDATE"
         with self._writing, self._transaction(lock) as connection:
             yield connection
+        self.wake()
+
+    def wake(self) -> None:
+        """End every `wait`, as a commit does."""
         with self._committed:
             self.commits += 1
             self._committed.notify_all()
@@ -119,20 +121,32 @@ class Database:
             connection.exec_driver_sql(first_statement)
             yield connection
 
-    def _migrate(self) -> None:
-        config = Config()
-        config.set_main_option("script_location", f"{__package__}:migrations")
+    def _prepare(self) -> None:
         lock = f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
         with self._transaction("BEGIN IMMEDIATE" if self.path else lock) as connection:
-            config.attributes["connection"] = connection
-            try:
-                command.upgrade(config, "head")
-            except CommandError as error:
-                raise Misconfigured(
-                    f"{self._name} has a format that this version does not know ({error}); "
-                    "upgrade samestory",
-                    reason="STORE_TOO_NEW",
-                ) from None
+            if not inspect(connection).has_table(version.name):
+                metadata.create_all(connection, checkfirst=False)
+                insert_rows(connection, version, [(FORMAT,)])
+                insert_rows(connection, state, [(0, 0, 0, "", "", 0, "", "")])
+            elif connection.scalar(select(version)) != FORMAT:
+                migrate(connection, FORMAT)
+
+
+def migrate(connection: Connection, target: str) -> None:
+    """Bring a store up to a format. Alembic is slow to import, and seldom needed."""
+    from alembic import command
+    from alembic.config import Config
+    from alembic.util import CommandError
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", f"{__package__}:migrations")
+    try:
+        command.upgrade(config, target)
+    except CommandError as error:
+        raise Misconfigured(
+            f"the store has a format that this version does not know ({error}); upgrade samestory",
+            reason="STORE_TOO_NEW",
+        ) from None
 
 
 def _sqlite(path: Path) -> Engine:

@@ -5,38 +5,46 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from google.protobuf.timestamp_pb2 import Timestamp
-from sqlalchemy import Connection, Row, delete, func, select
+from sqlalchemy import Connection, Row, Select, delete, func, select
 
 from samestory.errors import NotFound
 from samestory.v1 import events_pb2
 from samestory.v1.event_pb2 import Event
 from samestory_clusterer.events.importance import apply_freshness, heat
 from samestory_clusterer.events.lineage import Change
-from samestory_clusterer.store.database import among, insert_rows, read_state, upsert_rows
-from samestory_clusterer.store.schema import changes, events
+from samestory_clusterer.store.database import among, insert_rows, upsert_rows
+from samestory_clusterer.store.schema import changes, events, state
 
 ENDINGS = (events_pb2.CHANGE_KIND_MERGED, events_pb2.CHANGE_KIND_DELETED)
 
 
 def last_cursor(connection: Connection) -> int:
-    logged = connection.scalar(select(func.max(changes.c.cursor))) or 0
-    return max(logged, read_state(connection).pruned_cursor)
+    logged = select(func.coalesce(func.max(changes.c.cursor), 0)).scalar_subquery()
+    return int(max(connection.execute(select(logged, state.c.pruned_cursor)).one()))
 
 
 def newest_time(connection: Connection) -> int | None:
     return connection.scalar(select(func.max(events.c.last_seen)))
 
 
-def read_events(connection: Connection, ids: Iterable[str]) -> dict[str, Event]:
-    """Return those of the events that exist, as clients see them."""
+def load_events(connection: Connection, query: Select[Any]) -> list[Event]:
+    """Return the events that a query of their table selects, as clients see them."""
     newest = newest_time(connection) or 0
-    found = {}
-    query = select(*events.c["id", "frozen", "message"]).where(among(events.c.id, ids))
-    for id_, frozen, message in connection.execute(query):
-        event = found[id_] = Event.FromString(message)
+    found = []
+    # SQLite's driver gives up the GIL for each value, so on a busy server few values are quicker.
+    stored = query.with_only_columns(events.c.frozen, events.c.message)
+    for frozen, message in connection.execute(stored).all():
+        event = Event.FromString(message)
         event.frozen = frozen
         apply_freshness(event, newest)
+        found.append(event)
     return found
+
+
+def read_events(connection: Connection, ids: Iterable[str]) -> dict[str, Event]:
+    """Return those of the events that exist."""
+    found = load_events(connection, select(events).where(among(events.c.id, ids)))
+    return {event.id: event for event in found}
 
 
 def successor(connection: Connection, event_id: str) -> str:

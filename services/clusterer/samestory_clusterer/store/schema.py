@@ -1,6 +1,6 @@
 """The tables. Every time is in whole seconds since 1970, UTC.
 
-A change here needs a new file in migrations/versions; a test compares the two.
+A change here needs a new `FORMAT` and a file in migrations/versions; a test compares the two.
 """
 
 from typing import Any
@@ -15,9 +15,12 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     MetaData,
+    String,
     Table,
     Text,
 )
+
+FORMAT = "1"
 
 metadata = MetaData()
 # SQLite numbers rows itself only in a column that is declared INTEGER.
@@ -33,6 +36,9 @@ def article_key(name: str = "article") -> Column[int]:
     owner = ForeignKey("articles.number", ondelete="CASCADE")
     return Column(name, Number, owner, primary_key=True, autoincrement=False)
 
+
+# Alembic's own table, which a new store is given without loading Alembic.
+version = Table("alembic_version", metadata, Column("version_num", String(32), primary_key=True))
 
 # One row. Every writing transaction locks it first, so they commit in the order of their receipts.
 state = Table(
@@ -144,6 +150,7 @@ events = Table(
     _required("size", Integer),
     _required("heat", Double),  # Sorts as importance does, whatever the time.
     _required("message", LargeBinary),
+    # Those for sorting also hold what is filtered by, so that a scan reads no messages.
     Index("events_by_creation", "created", "id", "first_seen", "last_seen", "size"),
     Index("events_by_change", "changed", "frozen"),
     Index("events_by_time", "last_seen", "id", "first_seen", "size"),
