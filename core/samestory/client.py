@@ -6,6 +6,7 @@ with Client("127.0.0.1:7410") as client:
         print(event.headline.title)
 """
 
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -95,15 +96,18 @@ class Client:
 
         Raises Unavailable once a problem has held the work up for `patience` seconds.
         """
-        backlog, since = Backlog(), time.monotonic()
+        backlog, give_up = Backlog(), math.inf
         request = ingest_pb2.AwaitReceiptRequest(receipt=receipt)
         for reply in self.ingest_service.AwaitReceipt(request):
+            # Only progress ends a problem: the writer also withdraws it for each new try.
             if _counts(reply.backlog) != _counts(backlog):
-                since = time.monotonic()
+                give_up = math.inf
             backlog = reply.backlog
             on_progress(backlog)
-            if backlog.pending_count and backlog.problem and time.monotonic() - since > patience:
-                raise Unavailable(backlog.problem, reason="CLUSTERING_HELD_UP")
+            if backlog.pending_count and backlog.problem:
+                give_up = min(give_up, time.monotonic() + patience)
+                if time.monotonic() >= give_up:
+                    raise Unavailable(backlog.problem, reason="CLUSTERING_HELD_UP")
         return backlog
 
     def delete(self, article_ids: Iterable[str]) -> int:
