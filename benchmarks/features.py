@@ -4,6 +4,7 @@ Usage: python -m benchmarks.features DATA_DIR [--only cli|grpc|web] [--small N] 
 
 A command is timed once, as a whole process, and so is its peer. The RPCs and views are those of one
 `samestory serve` process. Those that take a batch are timed once; the others give a median.
+The peers need `en_core_web_sm` installed, and BERTopic's model cached by an earlier run.
 """
 
 import argparse

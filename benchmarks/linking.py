@@ -4,15 +4,15 @@ Usage: python -m benchmarks.linking DATA_DIR [--keep DIR]
 """
 
 import argparse
-import json
 import tempfile
 from collections import Counter, defaultdict
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.harness import read_jsonl
+from benchmarks.harness import print_table, read_jsonl
 from samestory.settings import Settings
 from samestory.v1.article_pb2 import Article
+from samestory_app.entity_import import import_file
 from samestory_app.files.text import read_text
 from samestory_enricher.entities.base.writer import open_writer
 from samestory_enricher.entities.finder import EntityFinder
@@ -20,7 +20,7 @@ from samestory_enricher.entities.linking.linker import link
 from samestory_enricher.entities.names import normalise, title_key
 from samestory_enricher.entities.recognition.lexicon import Lexicon
 from samestory_enricher.entities.recognition.spans import Span
-from samestory_enricher.entities.sources.jsonl import import_lines, import_redirects
+from samestory_enricher.entities.sources.imports import import_redirects, import_rows
 
 GOLD = {"MSNBC": "msnbc-updated", "Reuters-128": "reuters-128", "KORE50": "kore50"}
 
@@ -44,11 +44,11 @@ def fill_base(folder: Path, path: Path, before: str | None) -> None:
     if path.exists():
         return
     with open_writer(path) as writer:
-        import_lines(writer, read_text(folder / "wikidata-aliases.jsonl.gz"))
+        import_file(writer, folder / "wikidata-aliases.jsonl.gz")
         if before:
             import_redirects(writer, read_text(folder / "enwiki-redirects.json.gz"))
             learned = (row for row in current_events(folder) if row["date"] < before)
-            import_lines(writer, "\n".join(map(json.dumps, learned)))
+            import_rows(writer, enumerate(learned), "learned")
 
 
 def open_finder(path: Path, **entities) -> closing[EntityFinder]:
@@ -134,6 +134,10 @@ def score_current_events(
     }
 
 
+def rounded(figures: list[float]) -> list[str]:
+    return [f"{one:.3f}" for one in figures]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -141,25 +145,23 @@ def main() -> None:
     parser.add_argument("--recognizer", default="spacy")
     arguments = parser.parse_args()
     folder = arguments.data / "entities"
+    bases, rows = {"Extract": None, "Extract, redirects, 2025 links": "2026"}, []
     with tempfile.TemporaryDirectory() as scratch:
-        bases = {"Extract": None, "Extract, redirects, 2025 links": "2026"}
-        print(
-            "| Base | Set | Link precision | Without NIL | Recall in base | End-to-end P | R | F1 |"
-        )
-        print("|---" * 8 + "|")
         for label, before in bases.items():
             path = (arguments.keep or Path(scratch)) / f"before-{before}.sqlite"
             fill_base(folder, path, before)
             with open_finder(path, recognizer=arguments.recognizer) as finder:
                 for name, documents in gold_sets(folder).items():
-                    figures = score_gold(finder, documents)
-                    print(f"| {label} | {name} |", *(f"{one:.3f} |" for one in figures))
-        print("\n| 2026 current-events links | Accuracy | Precision |\n|---|---|---|")
+                    rows.append([label, name, *rounded(score_gold(finder, documents))])
         with open_finder(path) as finder:
-            for method, pair in score_current_events(
-                finder, current_events(folder), "2026"
-            ).items():
-                print(f"| {method} |", *(f"{one:.3f} |" for one in pair))
+            methods = score_current_events(finder, current_events(folder), "2026")
+    header = ["Base", "Set", "Link precision", "Without NIL", "Recall in base"]
+    print_table([*header, "End-to-end P", "R", "F1"], rows)
+    print()
+    print_table(
+        ["2026 current-events links", "Accuracy", "Precision"],
+        ([method, *rounded(figures)] for method, figures in methods.items()),
+    )
 
 
 if __name__ == "__main__":

@@ -11,13 +11,13 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
-from importlib.metadata import version
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
+from samestory_app.launcher import SERVICES
+
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(sys.executable).parent
-SERVICES = ("scraper", "enricher", "scorer", "clusterer", "web")
 WITHOUT_TORCH = ("scraper", "web")
 PAGE = "<title>Pier closed</title><article><p>" + "The harbour closed its northern pier. " * 30
 
@@ -28,13 +28,12 @@ def run(*command: str | Path) -> None:
 
 def install(service: str, folder: Path, wheel: Path) -> Path:
     """Make the service's environment, and return its `samestory` command."""
-    python, pins = folder / "bin" / "python", ROOT / "constraints.txt"
-    pinned = ["-c", pins] if pins.exists() else []
+    python, pinned = folder / "bin" / "python", ["-c", ROOT / "constraints.txt"]
     run(BIN / "uv", "venv", "-q", "--python", sys.executable, folder)
     if service not in WITHOUT_TORCH:
         # Through pip, which follows the machine's own choice of a CPU or a CUDA build.
         pip = [sys.executable, "-m", "pip", "--python", python, "install", "-q", "--no-compile"]
-        run(*pip, *pinned, "--no-deps", f"torch=={version('torch').partition('+')[0]}")
+        run(*pip, *pinned, "--no-deps", "torch")
     uv = [BIN / "uv", "pip", "install", "-q", "--python", python]
     run(*uv, *pinned, "--group", service)
     run(*uv, "--no-deps", wheel)
