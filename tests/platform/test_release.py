@@ -1,6 +1,7 @@
-"""What ships: the wheel, the reference pages and the promise of the protos."""
+"""What ships: the wheel, the manual, the benchmarks and the promise of the protos."""
 
 import ast
+import re
 import shutil
 import subprocess
 import sys
@@ -59,6 +60,10 @@ def test_the_wheel_holds_every_file_of_the_packages(wheel):
     assert files - set(wheel.namelist()) == set()
 
 
+def test_the_wheel_asks_no_registry_for_a_package_of_its_own(required):
+    assert "grpcio" in required and not {name for name in required if "samestory" in name}
+
+
 @pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.name)
 def test_every_imported_library_is_declared(package, required, providers):
     service = package.name.removeprefix("samestory_")
@@ -80,6 +85,35 @@ def test_the_reference_pages_are_current(tmp_path):
     written = {path.name: path.read_text() for path in tmp_path.iterdir()}
     stale = [name for name, text in written.items() if (ROOT / "docs" / name).read_text() != text]
     assert len(written) == 3 and not stale, "run ./dev generate"
+
+
+def links(page):
+    """Yield the file and the anchor of each link within the project."""
+    for target in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text()):
+        path, _, anchor = target.partition("#")
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings}
+
+
+def test_the_readme_leads_to_every_page_and_no_link_is_broken():
+    readme, pages = ROOT / "README.md", set((ROOT / "docs").glob("*.md"))
+    assert pages <= {path for path, _ in links(readme)}
+    broken = {
+        (page.name, path.name, anchor)
+        for page in (readme, ROOT / "examples" / "README.md", *pages)
+        for path, anchor in set(links(page))
+        if not path.exists() or (anchor and anchor not in anchors(path))
+    }
+    assert broken == set()
+
+
+def test_the_benchmarks_still_import():
+    modules = [f"benchmarks.{path.stem}" for path in (ROOT / "benchmarks").glob("[a-z]*.py")]
+    subprocess.run([sys.executable, "-c", f"import {', '.join(modules)}"], cwd=ROOT, check=True)
 
 
 @pytest.mark.parametrize(
