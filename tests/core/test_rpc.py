@@ -9,9 +9,19 @@ from google.rpc import error_details_pb2
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_status import rpc_status
 
-from samestory.errors import Misconfigured, NotFound, SamestoryError, TimedOut, Unavailable
+from samestory.errors import (
+    Misconfigured,
+    NotFound,
+    Overloaded,
+    SamestoryError,
+    TimedOut,
+    Unavailable,
+)
 from samestory.rpc.client import connect
+from samestory.rpc.health import problem_of
 from samestory.rpc.server import serve
+from samestory.v1.corrections_pb2 import CreateCorrectionRequest, ListCorrectionsRequest
+from samestory.v1.corrections_pb2_grpc import CorrectionServiceServicer, CorrectionServiceStub
 from samestory.v1.enricher_pb2 import StreamFeaturesRequest, StreamFeaturesResponse
 from samestory.v1.enricher_pb2_grpc import EnricherServiceServicer, EnricherServiceStub
 from samestory.v1.scorer_pb2 import ScorePairsRequest, ScorePairsResponse
@@ -25,12 +35,12 @@ def settings(settings, free_address):
     )
 
 
-def serving(settings, name, base, **methods):
+def serving(settings, name, base, socket=None, **methods):
     @contextmanager
     def open_service(settings, draining):
         yield [type("Servicer", (base,), methods)()]
 
-    return serve(name, open_service, settings)
+    return serve(name, open_service, settings, socket)
 
 
 def scorer(settings, behaviour):
@@ -118,6 +128,36 @@ def test_a_silent_service_is_named(settings):
 def test_a_service_that_is_down_is_named(settings):
     with pytest.raises(Unavailable, match=f"cannot reach the scorer at {settings.scorer.listen}"):
         call(settings)
+
+
+def test_only_a_call_that_is_safe_to_repeat_is_retried(settings, free_address):
+    calls = []
+
+    def lose_the_reply(self, request, context):
+        calls.append(type(request))
+        raise Unavailable("the reply was lost")
+
+    settings = settings.changed("clusterer", listen=free_address())
+    methods = {"CreateCorrection": lose_the_reply, "ListCorrections": lose_the_reply}
+    with serving(settings, "clusterer", CorrectionServiceServicer, **methods):
+        stub = CorrectionServiceStub(connect(settings, "clusterer"))
+        with pytest.raises(Unavailable):
+            stub.CreateCorrection(CreateCorrectionRequest())
+        with pytest.raises(Unavailable):
+            stub.ListCorrections(ListCorrectionsRequest())
+    assert calls == [CreateCorrectionRequest] + [ListCorrectionsRequest] * 4
+
+
+def test_calls_past_the_rate_are_refused_but_not_over_a_socket_file(settings, tmp_path):
+    settings = settings.changed("security", calls_per_minute=3)
+    socket = f"unix:{tmp_path}/s"
+    answer = {"ScorePairs": lambda *_: ScorePairsResponse(scores=[1])}
+    with serving(settings, "scorer", ScorerServiceServicer, socket, **answer):
+        assert [call(settings).scores for _ in range(3)] == [[1]] * 3
+        with pytest.raises(Overloaded, match=r"security\.calls_per_minute"):
+            call(settings)
+        assert not problem_of(settings, "scorer", timeout=10)
+        assert all(call(settings.changed("scorer", address=socket)).scores for _ in range(5))
 
 
 def test_stopping_lets_a_call_in_flight_finish(settings):

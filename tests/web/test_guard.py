@@ -30,6 +30,14 @@ def test_every_answer_carries_the_content_policy(http, path):
     assert "unsafe" not in policy
 
 
+def test_requests_past_the_rate_are_refused(services, open_site):
+    settings = services.changed("security", web_requests_per_minute=2)
+    with open_site(settings) as address, httpx.Client(base_url=address, trust_env=False) as http:
+        answers = [http.get("/static/page.js") for _ in range(3)]
+    assert [one.status_code for one in answers] == [200, 200, 429]
+    assert "security.web_requests_per_minute" in answers[-1].text
+
+
 @pytest.mark.parametrize(
     ("host", "code"),
     [

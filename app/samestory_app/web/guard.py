@@ -8,7 +8,9 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from samestory.errors import Overloaded
 from samestory.rpc.access import Role, bearer_token, is_loopback, role_of
+from samestory.rpc.rate import RateLimit
 from samestory.settings import Settings
 from samestory_app.web.rendering import CONTENT_POLICY
 
@@ -33,6 +35,9 @@ class Guard:
         listening = _host_name(settings.web.listen)
         self._names = {"localhost", listening, *map(_host_name, settings.web.hosts)} - {""}
         self._private = is_loopback(listening)
+        self._rate = RateLimit(
+            self._security.web_requests_per_minute, "security.web_requests_per_minute"
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_confined(message: Message) -> None:
@@ -42,10 +47,15 @@ class Guard:
 
         headers = Headers(scope=scope)
         scope["role"] = role_of(self._security, _presented_token(headers))
-        refusal = self._refusal(scope["method"], headers, scope["role"])
+        refusal = self._refusal(scope, headers)
         await (refusal or self._app)(scope, receive, send_confined)
 
-    def _refusal(self, method: str, headers: Headers, role: Role) -> Response | None:
+    def _refusal(self, scope: Scope, headers: Headers) -> Response | None:
+        method, role = scope["method"], scope["role"]
+        try:
+            self._rate.count(scope["client"][0])
+        except Overloaded as error:
+            return PlainTextResponse(f"Refused: {error}.", 429, {"Retry-After": "60"})
         if not self._is_ours(_host_name(headers.get("host", ""))):
             return PlainTextResponse("This host name is not in the setting web.hosts.", 400)
         if role is Role.NONE:

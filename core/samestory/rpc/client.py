@@ -1,14 +1,18 @@
 """Channels whose calls carry credentials, inherit the deadline and fail with our own errors."""
 
 import json
+import pkgutil
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 import grpc
 
+from samestory import v1
 from samestory.errors import Misconfigured
 from samestory.limits import MAX_REQUEST_BYTES
 from samestory.rpc.access import stays_on_this_machine
@@ -21,23 +25,14 @@ from samestory.telemetry import trace_metadata
 
 # Streams have no default deadline; a unary call that takes this long has hung.
 _UNARY_TIMEOUT_SECONDS = 900
-_SERVICE_CONFIG = {
-    "loadBalancingConfig": [{"round_robin": {}}],
-    "methodConfig": [
-        {
-            "name": [{}],
-            "retryPolicy": {
-                "maxAttempts": 4,
-                "initialBackoff": "0.1s",
-                "maxBackoff": "1s",
-                "backoffMultiplier": 2,
-                "retryableStatusCodes": ["UNAVAILABLE"],
-            },
-        }
-    ],
+_RETRY_POLICY = {
+    "maxAttempts": 4,
+    "initialBackoff": "0.1s",
+    "maxBackoff": "1s",
+    "backoffMultiplier": 2,
+    "retryableStatusCodes": ["UNAVAILABLE"],
 }
 _OPTIONS = [
-    ("grpc.service_config", json.dumps(_SERVICE_CONFIG)),
     ("grpc.per_rpc_retry_buffer_size", MAX_REQUEST_BYTES),
     ("grpc.initial_reconnect_backoff_ms", 200),
     ("grpc.max_reconnect_backoff_ms", 2000),
@@ -62,7 +57,9 @@ def open_channel(
     token = security.presented_token.get_secret_value()
     if not re.fullmatch(r"[ -~]*", token):
         raise Misconfigured(f"the token for {peer} may hold only printable ASCII characters")
-    options = [*_OPTIONS, *[("grpc.default_authority", server_name)] * bool(server_name)]
+    options = [*_OPTIONS, ("grpc.service_config", _service_config())]
+    if server_name:
+        options.append(("grpc.default_authority", server_name))
     if credentials := channel_credentials(security, target):
         channel = grpc.secure_channel(target, credentials, options)
     elif token and not (stays_on_this_machine(target) or security.allow_open):
@@ -74,6 +71,25 @@ def open_channel(
     else:
         channel = grpc.insecure_channel(target, options)
     return grpc.intercept_channel(channel, _Calls(peer, token))
+
+
+@cache
+def _service_config() -> str:
+    """Retry only what its proto declares safe to repeat: a call with no reply may have worked."""
+    modules = (one.name for one in pkgutil.iter_modules(v1.__path__) if one.name.endswith("_pb2"))
+    repeatable = [
+        {"service": service.full_name, "method": method.name}
+        for module in modules
+        for service in import_module(f"{v1.__name__}.{module}").DESCRIPTOR.services_by_name.values()
+        for method in service.methods
+        if method.GetOptions().idempotency_level
+    ]
+    return json.dumps(
+        {
+            "loadBalancingConfig": [{"round_robin": {}}],
+            "methodConfig": [{"name": repeatable, "retryPolicy": _RETRY_POLICY}],
+        }
+    )
 
 
 def call_pool(workers: int) -> ThreadPoolExecutor:

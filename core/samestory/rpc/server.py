@@ -24,6 +24,7 @@ from samestory.rpc.access import (
     stays_on_this_machine,
 )
 from samestory.rpc.deadline import serving_for
+from samestory.rpc.rate import RateLimit
 from samestory.rpc.status import to_status
 from samestory.rpc.tls import server_credentials
 from samestory.settings import Settings
@@ -54,7 +55,7 @@ def serve(
     credentials = server_credentials(settings.security, address)
     server = grpc.server(
         ThreadPoolExecutor(MAX_CONCURRENT_RPCS, thread_name_prefix=name),
-        interceptors=[_Guard(name, settings.security)],
+        interceptors=[_Guard(name, settings.security, address)],
         maximum_concurrent_rpcs=MAX_CONCURRENT_RPCS,
         options=[
             ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
@@ -105,32 +106,15 @@ def _register(servicer: object, server: grpc.Server) -> str:
     return f"{_PACKAGE}.{base.__name__.removesuffix('Servicer')}"
 
 
-@contextmanager
-def _handling(
-    method: str, metadata: dict[str, str], context: grpc.ServicerContext
-) -> Iterator[None]:
-    started = time.monotonic()
-    try:
-        with observed(method, metadata), serving_for(context.time_remaining()):
-            yield
-    except SamestoryError as error:
-        log.info("call refused", method=method, reason=error.reason)
-        context.abort_with_status(to_status(error))
-    except grpc.RpcError:
-        raise  # The client went away in the middle of its stream.
-    except Exception:
-        # The text of an unexpected exception may hold paths or data, so it stays in the log.
-        log.exception("call failed", method=method)
-        context.abort_with_status(to_status(SamestoryError("internal error; see the server's log")))
-    log.debug("call served", method=method, seconds=round(time.monotonic() - started, 4))
-
-
 class _Guard(grpc.ServerInterceptor):
-    """Checks the caller's role, and runs each of our own handlers inside `_handling`."""
+    """Checks the caller's role and rate, and runs each of our own handlers inside `_handling`."""
 
-    def __init__(self, name: str, security: SecuritySettings) -> None:
+    def __init__(self, name: str, security: SecuritySettings, address: str) -> None:
         self._name = name
         self._security = security
+        self._rate: RateLimit | None = None
+        if not address.startswith("unix:"):
+            self._rate = RateLimit(security.calls_per_minute, "security.calls_per_minute")
 
     def intercept_service(self, continuation: Any, handler_call_details: Any) -> Any:
         if (handler := continuation(handler_call_details)) is None:
@@ -148,11 +132,11 @@ class _Guard(grpc.ServerInterceptor):
         behaviour = getattr(handler, shape)
 
         def reply(request: Any, context: grpc.ServicerContext) -> Any:
-            with _handling(method, metadata, context):
+            with self._handling(method, metadata, context):
                 return behaviour(request, context)
 
         def stream(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
-            with _handling(method, metadata, context):
+            with self._handling(method, metadata, context):
                 yield from behaviour(request, context)
 
         return getattr(grpc, f"{shape}_rpc_method_handler")(
@@ -163,10 +147,32 @@ class _Guard(grpc.ServerInterceptor):
 
     def _refusing(self, method: str, metadata: dict[str, str], role: Role) -> Any:
         def refuse(_: Any, context: grpc.ServicerContext) -> None:
-            with _handling(method, metadata, context):
+            with self._handling(method, metadata, context):
                 if role is Role.READ:
                     raise Forbidden(f"the {self._name} lets this token only read")
                 raise Unauthenticated(f"the {self._name} needs a valid token (security.token)")
 
         # As a handler of streams it answers every kind of call, and reads no request first.
         return grpc.stream_unary_rpc_method_handler(refuse)
+
+    @contextmanager
+    def _handling(
+        self, method: str, metadata: dict[str, str], context: grpc.ServicerContext
+    ) -> Iterator[None]:
+        started = time.monotonic()
+        try:
+            with observed(method, metadata), serving_for(context.time_remaining()):
+                if self._rate and not (peer := context.peer()).startswith("unix:"):
+                    self._rate.count(peer.rpartition(":")[0])
+                yield
+        except SamestoryError as error:
+            log.info("call refused", method=method, reason=error.reason)
+            context.abort_with_status(to_status(error))
+        except grpc.RpcError:
+            raise  # The client went away in the middle of its stream.
+        except Exception:
+            # The text of an unexpected exception may hold paths or data, so it stays in the log.
+            log.exception("call failed", method=method)
+            hidden = SamestoryError("internal error; see the server's log")
+            context.abort_with_status(to_status(hidden))
+        log.debug("call served", method=method, seconds=round(time.monotonic() - started, 4))

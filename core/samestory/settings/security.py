@@ -1,18 +1,21 @@
 """Who may call the API and open the web page, and how the traffic is encrypted."""
 
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import Field, SecretStr, model_validator
+from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from samestory.settings.section import Section, UserPath
 
+# A token that was pasted or read from a file often ends in a line break, which no header can carry.
+Token = Annotated[SecretStr, AfterValidator(lambda one: SecretStr(one.get_secret_value().strip()))]
+
 
 class SecuritySettings(Section):
-    read_tokens: list[SecretStr] = Field(default_factory=list)
+    read_tokens: list[Token] = Field(default_factory=list)
     """Bearer tokens that may read. Once any token is set, every caller must present one."""
-    write_tokens: list[SecretStr] = Field(default_factory=list)
+    write_tokens: list[Token] = Field(default_factory=list)
     """Bearer tokens that may also ingest, delete and correct."""
-    token: SecretStr = SecretStr("")
+    token: Token = SecretStr("")
     """The token that this process presents to the services it calls. By default, the first of
     `write_tokens`, or else of `read_tokens`."""
     certificate: UserPath | None = None
@@ -26,6 +29,10 @@ class SecuritySettings(Section):
     """Callers must show a certificate from this authority (mutual TLS), in PEM."""
     allow_open: bool = False
     """Listen beyond loopback without tokens or mutual TLS, and send a token there without TLS."""
+    calls_per_minute: int = Field(default=60_000, ge=0)
+    """How many calls one IP address may make to each gRPC server. 0 is no limit."""
+    web_requests_per_minute: int = Field(default=6000, ge=0)
+    """How many requests one IP address may make to the web page. 0 is no limit."""
 
     @property
     def presented_token(self) -> SecretStr:
