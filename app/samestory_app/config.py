@@ -56,7 +56,9 @@ def _preset(name: str) -> dict[str, Any]:
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except RecursionError:
+        raise Misconfigured(f"{path} is nested too deeply") from None
+    except ValueError as error:
         raise Misconfigured(f"{path} is not valid TOML: {error}") from None
 
 
@@ -66,7 +68,7 @@ def _assignment(text: str) -> dict[str, Any]:
         raise Misconfigured(f"--set takes KEY=VALUE, not {text!r}")
     try:
         value = tomllib.loads(f"value = {raw}")["value"]
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         value = raw  # A string needs no quotes here.
     for part in reversed(key.strip().split(".")):
         value = {part: value}

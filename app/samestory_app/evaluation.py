@@ -77,7 +77,9 @@ def print_mistakes(result: Evaluation, count: int) -> None:
     truth, found = result.file.labels, result.found
     for kind, whole, parts in (("merges", found, truth), ("splits", truth, found)):
         out.print(Text(f"\nWorst {kind} in {one_line(result.name)}", "bold"))
-        for mixture in worst_mixtures(whole, parts)[:count]:
+        if not (mixtures := worst_mixtures(whole, parts)):
+            out.print("None.")
+        for mixture in mixtures[:count]:
             out.print(f"{sum(map(len, mixture))} articles in {len(mixture)} parts")
             for part in mixture[:_SHOWN_PARTS]:
                 line = one_line(f"{truth[part[0]]}: {titles[part[0]]}")

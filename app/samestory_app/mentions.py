@@ -15,6 +15,7 @@ from samestory.v1.entity_pb2 import Entity, EntityType
 from samestory.v1.linker_pb2 import StreamMentionsRequest
 from samestory.v1.linker_pb2_grpc import LinkerServiceStub
 from samestory_app.files.articles import ArticleFile
+from samestory_app.files.rows import given_id
 from samestory_app.terminal import progress
 
 _ARTICLES_PER_CALL = 32
@@ -55,7 +56,7 @@ def mention_rows(stub: LinkerServiceStub, file: ArticleFile) -> Iterator[dict[st
                     for one in reply.mentions
                 ]
             for article, mentions in zip(articles, found, strict=True):
-                yield {"id": file.given_ids[article.id], "entities": mentions}
+                yield {"id": given_id(article), "entities": mentions}
             bars.advance(bar, len(articles))
 
 

@@ -1,7 +1,7 @@
 """The commands' side of the scraper: reaching it, showing its progress, resuming its output."""
 
 import json
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -82,13 +82,6 @@ def print_outcomes(outcomes: Sequence[OutletOutcome]) -> None:
     for outcome in outcomes:
         if outcome.error:
             err.print(one_line(f"{outcome.outlet} failed: {outcome.error}"))
-
-
-def append_lines(rows: Iterable[Mapping[str, Any]], path: Path) -> None:
-    """Add rows to a file, each at once, so that a killed run loses none."""
-    with path.open("a", encoding="utf-8", newline="", buffering=1) as file:
-        for row in rows:
-            print(json.dumps(row, ensure_ascii=False), file=file)
 
 
 def collected_so_far(path: Path) -> dict[str, str]:

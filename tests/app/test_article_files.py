@@ -58,6 +58,11 @@ SAVED = {
     "lines.json": JSONL,
     "array.json": json.dumps(RECORDS, indent=2),
     "wrapped.json": json.dumps({"status": "ok", "articles": RECORDS}),
+    "json-feed.json": json.dumps({"title": "My feed", "items": RECORDS}),
+    "pandas.json": json.dumps({key: {n: r[key] for n, r in enumerate(RECORDS)} for key in HEADER}),
+    "columns.json": json.dumps({key: [record[key] for record in RECORDS] for key in HEADER}),
+    "pasted.jsonl": JSONL.replace("Quarante ", "Quarante\xa0"),
+    "old-mac.csv": table([HEADER, *ROWS], lineterminator="\r"),
     "plain.csv": table([HEADER, *ROWS]),
     "excel-europe.csv": table([HEADER, *ROWS], delimiter=";").encode("cp1252"),
     "unicode-text.txt": table([HEADER, *ROWS], delimiter="\t").encode("utf-16"),
@@ -78,6 +83,24 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(read, name):
     assert file.articles == read("clean.jsonl", JSONL).articles
     assert [one.text for one in file.articles] == [row[2] for row in ROWS]
     assert not file.faults
+
+
+def test_one_article_with_lists_of_its_own_is_no_wrapper(read):
+    row = {"headline": "Flood", "tags": [], "images": [{"url": "a.png"}]}
+    assert [one.title for one in read("a.jsonl", json.dumps(row)).articles] == ["Flood"]
+
+
+def test_labels_that_look_alike_are_one_event(read):
+    file = read("a.csv", "title,event\nx,Séisme à Tarsk\ny,Se\u0301isme\xa0a\u0300  Tarsk\n")
+    assert set(file.labels.values()) == {"Séisme à Tarsk"}
+
+
+def test_a_file_past_the_limit_is_refused_packed_or_not(read, monkeypatch):
+    monkeypatch.setattr("samestory_app.files.text.MAX_FILE_BYTES", len(JSONL))
+    for name, pack in (("a.jsonl", bytes), ("a.jsonl.gz", gzip.compress)):
+        assert len(read(name, pack(JSONL.encode())).articles) == 2
+        with pytest.raises(InvalidInput, match="split it"):
+            read(name, pack(JSONL.encode() + b" "))
 
 
 def test_a_cell_may_be_large(read):

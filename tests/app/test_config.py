@@ -21,6 +21,17 @@ def test_a_file_saved_on_windows_is_read(tmp_path, encoding):
     assert load_settings(file).enricher.model == "modèle"
 
 
+def test_a_pasted_token_loses_its_line_break(monkeypatch):
+    monkeypatch.setenv("SAMESTORY_SECURITY__TOKEN", "secret\r\n")
+    assert load_settings().security.token.get_secret_value() == "secret"
+
+
+def test_a_file_nested_too_deeply_is_refused(tmp_path):
+    (tmp_path / "deep.toml").write_text("a = " + "[" * 10_000)
+    with pytest.raises(Misconfigured, match="nested too deeply"):
+        load_settings(tmp_path / "deep.toml")
+
+
 @pytest.mark.parametrize(
     ("assignment", "message"),
     [

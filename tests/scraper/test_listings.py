@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from samestory.errors import InvalidInput
 from samestory_scraper.addresses import identity, resolve, without_tracking
+from samestory_scraper.catalog import Catalog
 from samestory_scraper.dates import parse_date
 from samestory_scraper.discovery.listings import read_listing, read_opml
 from samestory_scraper.pages import Page
@@ -137,3 +138,10 @@ def test_dates_survive_being_written(moment):
 def test_cleaning_an_address_keeps_its_identity(rest, start):
     if address := resolve(start + rest, BASE):
         assert identity(without_tracking(address)) == identity(address)
+
+
+def test_a_text_file_lists_outlets_and_addresses(settings, tmp_path):
+    path = tmp_path / "mine.TXT"
+    path.write_text("# Mornings\r\nguardian \r\n\r\nhttps://coast.example/feed\r\n", "utf-8-sig")
+    listed = Catalog(settings.changed("scraper", outlets=(str(path),))).configured
+    assert [one.name for one in listed] == ["guardian", "coast.example/feed"]

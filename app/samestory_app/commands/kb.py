@@ -13,7 +13,9 @@ app.add_typer(kb, name="kb")
 
 
 @kb.command()
+@options.with_settings
 def build(
+    settings: options.Settings,
     dumps: Annotated[
         list[Path],
         typer.Argument(
@@ -28,24 +30,20 @@ def build(
             help="Keep Wikidata's names in this language. Default: en, de, es, fr, it, nl, pt.",
         ),
     ] = None,
-    data_dir: options.DataDir = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """Read the official dumps. After an interruption, the same command goes on where it stopped."""
     from functools import partial
 
-    from samestory_app.config import load_settings
-    from samestory_app.files.articles import ArticleFile
+    from samestory_app.files.tables import exit_if_faulty
     from samestory_app.terminal import err, one_line, progress
     from samestory_enricher.entities.base.schema import base_path
     from samestory_enricher.entities.base.writer import open_writer
     from samestory_enricher.entities.sources.dumps import read_dump
     from samestory_enricher.entities.sources.wikidata import LANGUAGES
 
-    path = base_path(load_settings(config, None, assignments or (), data_dir=data_dir))
+    path = base_path(settings)
     sizes = [dump.stat().st_size for dump in dumps]
-    report = ArticleFile()
+    faults: list[str] = []
     with open_writer(path) as writer, progress() as bars:
 
         def show(bar: int, position: int) -> None:
@@ -54,45 +52,44 @@ def build(
         for index, (dump, size) in enumerate(zip(dumps, sizes, strict=True)):
             bars.add_task(one_line(f"{dump.name} (MiB)"), total=size // 2**20)
             added = read_dump(
-                writer, dump, languages or LANGUAGES, partial(show, index), report.faults.append
+                writer, dump, languages or LANGUAGES, partial(show, index), faults.append
             )
             outcome = "was read before" if added is None else f"added {added:,} items or pages"
             err.print(one_line(f"{dump}: {outcome}"))
-    report.exit_if_faulty()
+    exit_if_faulty(faults)
 
 
 @kb.command("import")
+@options.with_settings
 def import_files(
+    settings: options.Settings,
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...", help="JSON Lines of entities or linked texts; may be .gz."
+            metavar="FILE...", help="Entities or linked texts: JSON Lines, JSON, CSV or xlsx."
         ),
     ],
     redirects: Annotated[
         bool, typer.Option("--redirects", help="Each file is one JSON object of title: target.")
     ] = False,
-    data_dir: options.DataDir = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """Add entities, such as your own clients and brands, with their names and terms of office."""
-    from samestory_app.config import load_settings
-    from samestory_app.files.articles import ArticleFile
+    from samestory_app.entity_import import import_file
+    from samestory_app.files.tables import exit_if_faulty
     from samestory_app.files.text import read_text
     from samestory_app.terminal import err, one_line
     from samestory_enricher.entities.base.schema import base_path
     from samestory_enricher.entities.base.writer import open_writer
-    from samestory_enricher.entities.sources.jsonl import import_lines, import_redirects
+    from samestory_enricher.entities.sources.imports import import_redirects
 
-    path = base_path(load_settings(config, None, assignments or (), data_dir=data_dir))
-    report = ArticleFile()
+    path = base_path(settings)
+    faults: list[str] = []
     for file in files:
-        text = read_text(file)
         with open_writer(path) as writer:
-            added, faults = (
-                (import_redirects(writer, text), []) if redirects else import_lines(writer, text)
-            )
-        report.faults += [f"{file}, {fault}" for fault in faults]
+            if redirects:
+                added = import_redirects(writer, read_text(file))
+            else:
+                added, left_out = import_file(writer, file)
+                faults += left_out
         err.print(one_line(f"{file}: imported {added:,} into {path}"))
-    report.exit_if_faulty()
+    exit_if_faulty(faults)

@@ -20,30 +20,27 @@ Outlets = Annotated[
     Argument(
         metavar="[OUTLET]...",
         help="Outlets or groups (see `samestory outlets`), addresses of sites, feeds or sitemaps, "
-        "or OPML files. By default, those in the settings.",
+        "or .opml or .txt lists. By default, those in the settings.",
     ),
 ]
 Stories = Annotated[int | None, Option(min=1, max=1000, help="Stories from each outlet: 10.")]
 
 
 @app.command()
+@options.with_settings
 def top(
+    settings: options.Settings,
     outlets: Outlets = None,
     limit: Annotated[int, Option(min=1, max=1000, help="How many events to print.")] = 5,
     stories: Stories = None,
-    config: options.Config = None,
-    preset: options.Preset = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """Read the outlets' front pages and print the important events right now."""
     from samestory.v1.scraper_pb2 import ScrapeOutletsRequest
-    from samestory_app.config import load_settings
     from samestory_app.event_list import counted, print_events
     from samestory_app.files.articles import ArticleFile
     from samestory_app.oneoff import clustered
     from samestory_app.scraping import DEFAULT_GROUP, open_scraper, print_outcomes, scraped
 
-    settings = load_settings(config, preset, assignments or ())
     outcomes: list[OutletOutcome] = []
     named = outlets or settings.scraper.outlets or [DEFAULT_GROUP]
     with open_scraper(settings, None, named) as scraper:
@@ -58,7 +55,9 @@ def top(
 
 
 @app.command()
+@options.with_settings
 def scrape(
+    settings: options.Settings,
     outlets: Outlets = None,
     since: Annotated[
         str, Option(metavar="DATE", help="Collect all since then, or 30d; run again to resume.")
@@ -67,33 +66,23 @@ def scrape(
     stories: Stories = None,
     output: options.Output = None,
     server: options.Server = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """Write the outlets' articles as JSON Lines, ready for `cluster` or `topics`."""
     from itertools import chain, islice
 
     from samestory.v1.scraper_pb2 import ScrapeOutletsRequest
-    from samestory_app.config import load_settings
     from samestory_app.event_list import counted
     from samestory_app.files.output import check_output, write_lines
     from samestory_app.files.rows import article_to_row
     from samestory_app.period import parse_bound
-    from samestory_app.scraping import (
-        append_lines,
-        collected_so_far,
-        open_scraper,
-        print_outcomes,
-        scraped,
-    )
+    from samestory_app.scraping import collected_so_far, open_scraper, print_outcomes, scraped
 
     request = ScrapeOutletsRequest(
         outlets=outlets if server else (),
         count=stories or 0,
-        since_time=parse_bound(since or ""),
-        until_time=parse_bound(until or ""),
+        since_time=parse_bound(since),
+        until_time=parse_bound(until),
     )
-    settings = load_settings(config, None, assignments or ())
     check_output(output, map(Path, outlets or ()))
     earlier = collected_so_far(output) if since and output else {}
     if earlier:
@@ -105,10 +94,8 @@ def scrape(
         with closing(articles):
             rows = (article_to_row(one) for one in articles if one.id not in earlier)
             first = list(islice(rows, 1))
-            if since and output:
-                append_lines(chain(first, rows), output)
-            elif first:  # A run that finds nothing leaves an existing file as it is.
-                write_lines(chain(first, rows), output)
+            if first:  # A run that finds nothing leaves an existing file as it is.
+                write_lines(chain(first, rows), output, append=bool(since))
     print_outcomes(outcomes)
     err.print(counted(sum(outcome.article_count for outcome in outcomes), "article"))
     if any(outcome.error for outcome in outcomes):
@@ -116,19 +103,18 @@ def scrape(
 
 
 @app.command("outlets")
+@options.with_settings
 def list_outlets(
+    settings: options.Settings,
     server: options.Server = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """List the outlets and groups that can be scraped by name."""
     from rich.table import Table
 
     from samestory.v1.scraper_pb2 import ListOutletsRequest
-    from samestory_app.config import load_settings
     from samestory_app.scraping import open_scraper
 
-    with open_scraper(load_settings(config, None, assignments or ()), server) as scraper:
+    with open_scraper(settings, server) as scraper:
         known = scraper.ListOutlets(ListOutletsRequest()).outlets
     table = Table("Name", "Title", "Groups", box=None)
     for one in sorted(known, key=lambda one: list(one.groups)[:1]):
@@ -137,18 +123,16 @@ def list_outlets(
 
 
 @app.command()
+@options.with_settings
 def doctor(
+    settings: options.Settings,
     outlets: Outlets = None,
     server: options.Server = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """Try each outlet's front page, feeds, sitemaps and an article, and say what works."""
     from samestory.v1.scraper_pb2 import CheckOutletsRequest
-    from samestory_app.config import load_settings
     from samestory_app.scraping import DEFAULT_GROUP, open_scraper
 
-    settings = load_settings(config, None, assignments or ())
     named = outlets or settings.scraper.outlets or [DEFAULT_GROUP]
     working = []
     with open_scraper(settings, server, named) as scraper:

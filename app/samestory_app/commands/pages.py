@@ -16,26 +16,24 @@ Url = Annotated[str, Option(help="The address that a saved page came from.")]
 
 
 @app.command()
+@options.with_settings
 def extract(
+    settings: options.Settings,
     sources: Annotated[
         list[str], Argument(metavar="FILE-or-URL...", help="HTML or MHTML; may be .gz.")
     ],
     url: Url = "",
     output: options.Output = None,
     server: options.Server = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """Print each page's article as a line of JSON."""
     from samestory.v1.scraper_pb2 import ExtractArticleRequest
-    from samestory_app.config import load_settings
     from samestory_app.files.output import check_output, write_lines
     from samestory_app.files.rows import article_to_row
     from samestory_app.scraping import is_address, open_scraper, page_fields
 
     if url and len(sources) > 1:
         raise InvalidInput("--url is the address of one page; give one file with it")
-    settings = load_settings(config, None, assignments or ())
     check_output(output, map(Path, sources))
     failed: list[str] = []
 
@@ -55,24 +53,22 @@ def extract(
 
 
 @app.command()
+@options.with_settings
 def frontpage(
+    settings: options.Settings,
     source: Annotated[str, Argument(metavar="FILE-or-URL", help="HTML or MHTML; may be .gz.")],
     url: Url = "",
     limit: Annotated[int | None, Option(min=1, max=1000, help="How many stories: 10.")] = None,
     output: options.Output = None,
     server: options.Server = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """Print the stories on a front page's first screen as JSON Lines, the lead first."""
     from samestory.v1.scraper_pb2 import RankFrontPageRequest
-    from samestory_app.config import load_settings
     from samestory_app.files.output import check_output, write_lines
     from samestory_app.scraping import is_address, open_scraper, page_fields
 
     check_output(output, [Path(source)])
     request = RankFrontPageRequest(**page_fields(source, url), count=limit or 0)
-    settings = load_settings(config, None, assignments or ())
     with open_scraper(settings, server, [source] * is_address(source)) as scraper:
         reply = scraper.RankFrontPage(request)
     for note in reply.notes or ["the page shows no stories"] * (not reply.stories):

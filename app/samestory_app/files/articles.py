@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from samestory.errors import InvalidInput
 from samestory.limits import check_article
@@ -20,11 +19,9 @@ from samestory_app.files.rows import (
     match_columns,
     row_to_article,
 )
-from samestory_app.files.tables import Row, read_rows
-from samestory_app.terminal import err, one_line
+from samestory_app.files.tables import Row, exit_if_faulty, read_rows
 
 _LABEL = "event"
-_SHOWN_FAULTS = 20
 
 Chosen = tuple[tuple[str, str], ...]
 
@@ -34,20 +31,18 @@ class ArticleFile:
     """The articles of one or more files, in their order."""
 
     articles: list[Article] = field(default_factory=list)
-    given_ids: dict[str, Any] = field(default_factory=dict)
-    """Each article's id as the file gave it, which may be a number."""
     labels: dict[str, str] = field(default_factory=dict)
     """The true event of the articles that have one. It never reaches the services."""
     faults: list[str] = field(default_factory=list)
     """The rows that were left out, each with its place and cause."""
 
+    @property
+    def given_ids(self) -> dict[str, str | int]:
+        """Each article's id as the file gave it, which may be a number."""
+        return {article.id: given_id(article) for article in self.articles}
+
     def exit_if_faulty(self) -> None:
-        """Call when the work is done: name the rows left out, and end with status 3 if any were."""
-        for fault in self.faults[:_SHOWN_FAULTS]:
-            err.print(one_line(fault))
-        if self.faults:
-            err.print(f"samestory: left out {len(self.faults):,} unreadable row(s)")
-            raise SystemExit(3)
+        exit_if_faulty(self.faults)
 
 
 def read_articles(
@@ -72,9 +67,8 @@ def read_articles(
             except (ValueError, InvalidInput) as error:
                 result.faults.append(f"{row.place}: {error}")
                 continue
-            result.given_ids[article.id] = given_id(article)
             if label is not None:
-                result.labels[article.id] = as_text(label)
+                result.labels[article.id] = _name(as_text(label))
     if result.faults and not seen:
         raise InvalidInput(result.faults[0])
     result.articles = list(seen.values())
@@ -139,7 +133,7 @@ def _field_rows(path: Path, chosen: Chosen) -> list[Row]:
 def _article(row: Row, day_first: bool, copies: Counter[str]) -> Article:
     article = row_to_article(row.values, day_first)
     article.text = article.text or article.description
-    article.outlet = unicodedata.normalize("NFC", " ".join(article.outlet.split()))
+    article.outlet = _name(article.outlet)
     if not article.id:
         # Made from the content, so that reading a file again gives the same ids.
         content = article.url or f"{article.outlet}\n{article.title}\n{article.text}"
@@ -148,3 +142,8 @@ def _article(row: Row, day_first: bool, copies: Counter[str]) -> Article:
         article.id = digest if copies[digest] == 1 else f"{digest}-{copies[digest]}"
     check_article(article)
     return article
+
+
+def _name(text: str) -> str:
+    """Names that look alike must be equal, since articles are grouped by them."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))

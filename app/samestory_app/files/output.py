@@ -10,11 +10,13 @@ from typing import Any
 from samestory.errors import InvalidInput
 
 
-def write_lines(rows: Iterable[Mapping[str, Any]], path: Path | None) -> None:
+def write_lines(rows: Iterable[Mapping[str, Any]], path: Path | None, append: bool = False) -> None:
     """Write one JSON object a line to `path`, or to standard output, as the rows arrive."""
-    with path.open("wb") if path else nullcontext(sys.stdout.buffer) as file:
+    with path.open("ab" if append else "wb") if path else nullcontext(sys.stdout.buffer) as file:
         for row in rows:
             file.write(json.dumps(row, ensure_ascii=False).encode() + b"\n")
+            if append:  # A run that is killed resumes from what is in the file.
+                file.flush()
         file.flush()
 
 

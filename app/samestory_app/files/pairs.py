@@ -1,16 +1,18 @@
 """Reading labelled pairs of articles."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from samestory.errors import InvalidInput
 from samestory.v1.article_pb2 import Article
-from samestory_app.files.rows import as_text, plain
+from samestory_app.files.rows import as_prose, plain
 from samestory_app.files.tables import read_rows
 
-_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_COLUMNS = frozenset({"a", "b", "headlinea", "headlineb", "label"})
+_WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ def read_pairs(path: Path) -> list[LabelledPair]:
     """Read rows of `a`, `b` and `label`, or of HLGD's `headline_a`, `headline_b` and `label`."""
 
     def is_header(cells: Sequence[str]) -> int:
-        return "label" in map(plain, cells)
+        return len(_COLUMNS.intersection(map(plain, cells)))
 
     pairs = []
     for row in read_rows(path, is_header):
@@ -41,7 +43,7 @@ def read_pairs(path: Path) -> list[LabelledPair]:
 def _side(values: Mapping[str, Any], side: str) -> Article:
     given = values.get(side) or values.get(f"headline{side}") or ""
     fields = given if isinstance(given, dict) else {"title": given}
-    title, text = (as_text(fields.get(name) or "") for name in ("title", "text"))
+    title, text = (as_prose(fields.get(name) or "") for name in ("title", "text"))
     if not (title or text):
         raise ValueError(f"a pair needs `{side}` with a title or text, or `headline_{side}`")
     return Article(title=title, text=text)
@@ -49,8 +51,7 @@ def _side(values: Mapping[str, Any], side: str) -> Article:
 
 def _label(values: Mapping[str, Any]) -> float:
     text = str(values.get("label")).strip().lower().replace(",", ".")
-    is_number = text.replace(".", "", 1).isdecimal()
-    label = float(text) if is_number else _WORDS.get(text, -1)
-    if not 0 <= label <= 1:
-        raise ValueError("`label` must be 1 for the same event, 0 for different ones, or between")
-    return label
+    with suppress(ValueError):
+        if 0 <= (label := float(_WORDS.get(text, text))) <= 1:
+            return label
+    raise ValueError("`label` must be 1 for the same event, 0 for different ones, or between")

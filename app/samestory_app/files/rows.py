@@ -25,7 +25,6 @@ FIELDS: dict[str, FieldDescriptor] = {
     for field in Article.DESCRIPTOR.fields
     if field.name not in ("resolve_names_remotely", "numeric_id")
 }
-DATE_FIELDS = [name for name, field in FIELDS.items() if field.message_type]
 # Other column names for the main fields, best first.
 _SYNONYMS = {
     "id": "articleid docid documentid uid uuid guid",
@@ -44,6 +43,7 @@ _BLANKS = ("", "nan", "null", "none", "n/a", "na", "nat", "#n/a", "-")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+@lru_cache(maxsize=1024)
 def plain(name: str) -> str:
     """A column name without case, spaces or punctuation."""
     return re.sub(r"[\W_]", "", name.casefold())
@@ -61,8 +61,11 @@ def match_columns(
         ]
         for field in FIELDS
     } | {field: [plain(column)] for field, column in chosen}
+    named: dict[str, list[str]] = {}
+    for name in names:
+        named.setdefault(plain(name), []).append(name)
     found = {
-        field: [name for one in spellings for name in names if plain(name) == one]
+        field: [name for one in spellings for name in named.get(one, ())]
         for field, spellings in wanted.items()
     }
     return {field: columns for field, columns in found.items() if columns}
@@ -78,10 +81,15 @@ def as_text(value: Any) -> str:
     if isinstance(value, dict):  # {"name": "BBC News"}, as news APIs describe a source.
         value = value.get("name") or ""
     if isinstance(value, list):
-        return "\n".join(str(one) for one in value)
+        value = "\n".join(map(str, value))
     if isinstance(value, float) and value.is_integer():  # A spreadsheet knows no integers.
         value = int(value)
     return _LONE_SURROGATE.sub("\ufffd", str(value)).strip()
+
+
+def as_prose(value: Any) -> str:
+    """A no-break space, as text pasted from the web has, would split a name for the recognizers."""
+    return as_text(value).replace("\xa0", " ")
 
 
 def row_to_article(values: Mapping[str, Any], day_first: bool) -> Article:
@@ -117,6 +125,8 @@ def _set(article: Article, field: FieldDescriptor, value: Any, day_first: bool) 
     elif field.enum_type:
         labels = {plain(_label(field, one.number)): one.number for one in field.enum_type.values}
         setattr(article, field.name, labels.get(plain(str(value)), 0))
+    elif field.name in ("title", "text", "description"):
+        setattr(article, field.name, as_prose(value))
     else:
         kind = type(field.default_value)
         setattr(article, field.name, as_text(value) if kind is str else kind(value))

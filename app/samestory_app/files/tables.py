@@ -11,11 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from samestory.errors import InvalidInput, first_line
-from samestory_app.files.text import MAX_FILE_BYTES, read_bytes, read_text
+from samestory_app.files.text import MAX_FILE_BYTES, check_file_size, read_bytes, read_text
+from samestory_app.terminal import err, one_line
 
 # How far down the header may stand, below titles and notes.
 _HEADER_ROWS = 50
 _DELIMITERS = ",;\t|"
+_SHOWN_FAULTS = 20
+_TOO_DEEP = "it is nested too deeply"
 
 # Says how many of the columns that the caller needs a row of cells names.
 HeaderTest = Callable[[Sequence[str]], int]
@@ -30,56 +33,78 @@ class Row:
     """Why it could not be read, if it could not."""
 
 
+def exit_if_faulty(faults: Sequence[str]) -> None:
+    """Call when the work is done: name the rows left out, and end with status 3 if any were."""
+    for fault in faults[:_SHOWN_FAULTS]:
+        err.print(one_line(fault))
+    if faults:
+        err.print(f"samestory: left out {len(faults):,} unreadable row(s)")
+        raise SystemExit(3)
+
+
 def read_rows(path: Path, is_header: HeaderTest) -> Iterator[Row]:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
         return _sheet_rows(path, is_header)
     text = read_text(path)
     if suffix in (".json", ".jsonl", ".ndjson") or text.lstrip().startswith(("{", "[")):
-        return _json_rows(path, text, whole=suffix not in (".jsonl", ".ndjson"))
+        return _json_rows(path, text, is_header, whole=suffix not in (".jsonl", ".ndjson"))
     return _csv_rows(path, text, is_header)
 
 
-def _json_rows(path: Path, text: str, whole: bool) -> Iterator[Row]:
+def _json_rows(path: Path, text: str, is_header: HeaderTest, whole: bool) -> Iterator[Row]:
     """Read one JSON document, or else a document on each line."""
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
         several = isinstance(error, json.JSONDecodeError) and error.msg == "Extra data"
         if whole and not several and text.strip():
-            raise InvalidInput(f"{path} is not valid JSON: {error}") from None
+            cause = _TOO_DEEP if isinstance(error, RecursionError) else error
+            raise InvalidInput(f"{path} is not valid JSON: {cause}") from None
         yield from _json_lines(path, text)
         return
-    for number, item in enumerate(_items(document), 1):
+    for number, item in enumerate(_items(document, is_header), 1):
         yield _object_row(f"{path} item {number}", item)
 
 
-def _items(document: Any) -> list[Any]:
-    """A list, the one list of objects in a wrapper such as {"articles": [...]}, or one object."""
-    if isinstance(document, list):
-        return document
-    if isinstance(document, dict) and not {"title", "text"} & {key.lower() for key in document}:
-        lists = [one for one in document.values() if isinstance(one, list)]
-        lists = [one for one in lists if all(isinstance(item, dict) for item in one)]
-        if lists:
-            return max(lists, key=len)
+def _items(document: Any, is_header: HeaderTest) -> list[Any]:
+    """The rows of a list, a wrapper such as {"articles": [...]}, a table by columns, or one row."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    own, values = is_header(list(document)), document.values()
+    tables = (one for one in values if isinstance(one, list) and all(map(_is_object, one)))
+    wrapped = max(tables, key=len, default=None)
+    if wrapped is not None and (not own or (wrapped and is_header(list(wrapped[0])) > own)):
+        return wrapped
+    if own and all(isinstance(one, dict | list) for one in values):  # As pandas writes a table.
+        rows: dict[Any, dict[str, Any]] = {}
+        for name, column in document.items():
+            for index, cell in column.items() if _is_object(column) else enumerate(column):
+                rows.setdefault(index, {})[name] = cell
+        return list(rows.values())
     return [document]
+
+
+def _is_object(value: Any) -> bool:
+    return isinstance(value, dict)
 
 
 def _json_lines(path: Path, text: str) -> Iterator[Row]:
     # Not splitlines(), which also breaks at separators that JSON allows inside strings.
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
         place = f"{path} line {number}"
         try:
             yield _object_row(place, json.loads(line, strict=False))
-        except (ValueError, RecursionError) as error:
-            yield Row(place, fault=f"not valid JSON: {getattr(error, 'msg', 'too large')}")
+        except RecursionError:
+            yield Row(place, fault=f"not valid JSON: {_TOO_DEEP}")
+        except ValueError as error:
+            yield Row(place, fault=f"not valid JSON: {getattr(error, 'msg', error)}")
 
 
 def _object_row(place: str, item: Any) -> Row:
-    return Row(place, item) if isinstance(item, dict) else Row(place, fault="not a JSON object")
+    return Row(place, item) if _is_object(item) else Row(place, fault="not a JSON object")
 
 
 def _csv_rows(path: Path, text: str, is_header: HeaderTest) -> Iterator[Row]:
@@ -94,16 +119,19 @@ def _csv_rows(path: Path, text: str, is_header: HeaderTest) -> Iterator[Row]:
 
 def _csv_cells(text: str, delimiter: str) -> Iterator[tuple[int, list[Any]]]:
     """Yield each record with its first line. One with broken quotes has the cells [None]."""
-    lines = io.StringIO(text, newline=None).readlines()
-    start = 0
+    lines = [f"{line}\n" for line in text.split("\n")]
+    start = broken = 0
     while start < len(lines):
-        rest = map(lines.__getitem__, range(start, len(lines)))
+        # A quote that stays open above the line where the last one broke would break there too.
+        end = start + 1 if start < broken else len(lines)
+        rest = map(lines.__getitem__, range(start, end))
         reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
             cells, taken = next(reader), reader.line_num
         except csv.Error:
             # A stray quote must not swallow the records below it, so it ends with its line.
             cells, taken = _loose_cells(lines[start], delimiter), 1
+            broken = max(broken, start + reader.line_num - 1)
         yield start + 1, cells
         start += taken
 
@@ -122,9 +150,7 @@ def _sheet_rows(path: Path, is_header: HeaderTest) -> Iterator[Row]:
     data = io.BytesIO(read_bytes(path))
     try:
         if zipfile.is_zipfile(data):
-            unpacked = sum(part.file_size for part in zipfile.ZipFile(data).infolist())
-            if unpacked > MAX_FILE_BYTES:
-                raise InvalidInput(f"{path} holds more than 2 GiB; split it")
+            check_file_size(path, sum(part.file_size for part in zipfile.ZipFile(data).infolist()))
         data.seek(0)
         book = CalamineWorkbook.from_filelike(data)
         sheets = {

@@ -42,7 +42,7 @@ class ScraperSettings(ServiceSection):
     listen: str = "127.0.0.1:7413"
     outlets: tuple[str, ...] = ()
     """What `serve` polls and `top` reads: names of outlets or groups, addresses of sites, feeds or
-    sitemaps, or paths of OPML files."""
+    sitemaps, or paths of lists of them (OPML, or `.txt` with one on each line)."""
     custom: dict[str, OutletSettings] = Field(default_factory=dict)
     """Your own outlets, by name. One with a plugin's name takes that plugin's place."""
     allow_origins: tuple[WebAddress, ...] = ()

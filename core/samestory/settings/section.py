@@ -6,9 +6,17 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
-
 _EVERY_INTERFACE = re.compile(r"^(0\.0\.0\.0|\[::\]):")
+
+
+def _at_home(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError(f"{path.parts[0]} names no home folder; did you mean ~/ ?") from None
+
+
+UserPath = Annotated[Path, AfterValidator(_at_home)]
 
 
 class Section(BaseModel):

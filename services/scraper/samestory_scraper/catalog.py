@@ -1,4 +1,4 @@
-"""From what a user wrote (a name, a group, an address, an OPML file) to outlets."""
+"""From what a user wrote (a name, a group, an address, a list of those) to outlets."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -87,15 +87,21 @@ class Catalog:
 
 
 def _expand(name: str) -> list[str]:
-    if "://" in name or not name.lower().endswith((".opml", ".xml")):
+    """What a list holds: the feeds of an OPML file, or the lines of a text file."""
+    suffix = Path(name).suffix.lower()
+    if "://" in name or suffix not in (".opml", ".xml", ".txt"):
         return [name]
     try:
-        feeds = read_opml(Page("", Path(name).expanduser().read_bytes()).text)
-    except OSError as error:
-        raise Misconfigured(f"cannot read {name}: {error.strerror}") from None
-    if not feeds:
-        raise Misconfigured(f"{name} is not an OPML list of feeds")
-    return feeds
+        text = Page("", Path(name).expanduser().read_bytes()).text
+    except (OSError, RuntimeError) as error:
+        raise Misconfigured(f"cannot read {name}: {getattr(error, 'strerror', error)}") from None
+    if suffix == ".txt":
+        listed = [line for line in map(str.strip, text.splitlines()) if line and line[0] != "#"]
+    else:
+        listed = read_opml(text)
+    if not listed:
+        raise Misconfigured(f"{name} lists no outlet or feed")
+    return listed
 
 
 def _is_plainly_local(address: str) -> bool:

@@ -9,7 +9,7 @@ from samestory.v1.article_pb2 import Article
 from samestory_enricher.entities.base.schema import base_path
 from samestory_enricher.entities.base.writer import open_writer
 from samestory_enricher.entities.finder import open_entity_finder
-from samestory_enricher.entities.sources.jsonl import import_lines
+from samestory_enricher.entities.sources.imports import import_rows
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def finder(open_finder):
 def add(settings):
     def add_rows(*rows):
         with open_writer(base_path(settings)) as writer:
-            _, faults = import_lines(writer, "\n".join(map(json.dumps, rows)))
+            _, faults = import_rows(writer, enumerate(rows), json.dumps(rows))
         assert faults == []
 
     return add_rows

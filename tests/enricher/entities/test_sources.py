@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from samestory.errors import InvalidInput, Misconfigured
+from samestory_app.entity_import import import_file
 from samestory_enricher.entities.base.schema import base_path
 from samestory_enricher.entities.base.writer import Batch, open_writer
 from samestory_enricher.entities.sources import dumps
@@ -148,6 +149,22 @@ def test_import_names_bad_lines_keeps_the_rest_and_fails(samestory, settings, re
     assert done.returncode == 3
     assert [f"line {n}:" in done.stderr for n in range(1, 6)] == [False, True, True, False, True]
     assert read("It is Zorbach Bräu.") == {"Zorbach Bräu": "own:zorbach brau"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "Clients\r\rID;Name;Aliases;Type\r7;Zorbach\xa0Bräu;Zorby|ZB;Organisation\r"),
+        ("a.json", '[{"id": 7.0, "label": "Zorbach Bräu", "aliases": ["Zorby"], "type": ""}]'),
+        ("a.jsonl", '{"id": "7", "label": "Zorbach Bräu", "aliases": ["Zorby"], "offices": []}'),
+    ],
+)
+def test_entities_are_imported_from_any_kind_of_table(settings, finder, tmp_path, name, content):
+    (tmp_path / name).write_bytes(content.encode())
+    with open_writer(base_path(settings)) as writer:
+        assert import_file(writer, tmp_path / name) == (1, [])
+    found = finder.look_up("Zorby")
+    assert (found.key, found.name) == ("own:7", "Zorbach Bräu")
 
 
 def test_importing_a_file_twice_counts_its_links_once(add, finder):

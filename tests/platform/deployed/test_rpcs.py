@@ -13,6 +13,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 from samestory.rpc.client import connect
+from tests.fuzz.shapes import forged_token
 from tests.platform.topology import until
 
 # Written out, so that a writing RPC which is declared harmless by mistake fails the test.
@@ -121,6 +122,27 @@ def fill(message, dice, sane, absurdity):
             chosen = value(field)
             setattr(message, field.name, bool(chosen) if field.type == field.TYPE_BOOL else chosen)
     return message
+
+
+def test_forged_page_tokens_get_a_proper_answer(filled, rpcs):
+    with filled.client() as client:
+        event = next(iter(client.events())).id
+    named, token = {rpc.method.name: rpc for rpc in rpcs}, filled.secrets["WRITE_TOKEN"]
+    named["ComputeTopics"].call(token)
+    until(lambda: named["ListTopics"].call(token) == "OK")
+    parts = [1, 2**62, 2**64, 0.5, "x", "\0", None, {}]
+    keys = [*parts, *([one, other] for one in parts for other in parts), [1, "a", "b"], [1, 2, 3]]
+    paged = [rpc for rpc in rpcs if "page_token" in rpc.method.input_type.fields_by_name]
+    assert len(paged) > 5
+    fields = {"ListEvents": {"order": "EVENT_ORDER_SIZE"}, "ListEventArticles": {"event_id": event}}
+    for rpc in paged:
+        given = fields.get(rpc.method.name, {})
+        codes = {
+            rpc.call(token, rpc.new_request(**given, page_token=forged))
+            for forged in (forged_token(rpc.new_request(**given), key) for key in keys)
+        }
+        assert "INVALID_ARGUMENT" in codes
+        assert codes <= {"OK", "INVALID_ARGUMENT", "NOT_FOUND"}, rpc.method.name
 
 
 def test_absurd_requests_get_a_proper_answer(filled, rpcs, articles):

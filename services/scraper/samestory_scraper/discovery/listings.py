@@ -15,17 +15,20 @@ from samestory.plugins.outlet import Link
 from samestory_scraper.addresses import resolve
 from samestory_scraper.dates import as_utc, parse_date
 from samestory_scraper.extraction.markup import plain
-from samestory_scraper.pages import Page
+from samestory_scraper.pages import Page, check_depth
 
 _ROOT = re.compile(
     r"\A\s*\{|<(?:\w+:)?(?:rss|feed|RDF|urlset|sitemapindex)[\s>]|(?i:(<html|<body))"
 )
-# Outside CDATA: an ampersand that starts none of XML's own references.
+# Outside CDATA: an ampersand that starts none of XML's own entities.
 _STRAY_AMPERSAND = re.compile(
-    r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w+;)?", re.S
+    r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos);)(#?\w{1,32};)?", re.S
 )
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_OUTLINE_ATTRIBUTE = re.compile(r"""\bxmlUrl\s*=\s*(?:"([^"]*)"|'([^']*)')""", re.IGNORECASE)
+# A comment is matched too, and gives no address: that is how people switch a feed off.
+_OUTLINE_ATTRIBUTE = re.compile(
+    r"""(?im)^[ \t]*<!--(?s:.*?)(?:-->|\Z)|\bxmlUrl\s*=\s*(?:"([^"]*)"|'([^']*)')"""
+)
 _DATE_TAGS = ("{*}pubDate", "{*}pubdate", "{*}published", "{*}updated", "{*}date")
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
@@ -88,18 +91,21 @@ def advertised_feeds(page: Page) -> list[str]:
 def _escaped(text: str) -> str:
     def repair(found: re.Match[str]) -> str:
         cdata, entity = found[1], found[2] or ""
-        return cdata or (html.escape(html5[entity]) if entity in html5 else f"&amp;{entity}")
+        # HTML's rules also cope with numbers that are no characters, such as half an emoji.
+        known = entity in html5 or entity.startswith("#")
+        return cdata or html.escape(html.unescape(found[0]) if known else found[0])
 
     return _STRAY_AMPERSAND.sub(repair, text)
 
 
 def _xml(text: str) -> etree._Element:
     # Skipping the prologue drops a wrong encoding, a server's warnings and any entity definitions.
-    source = _escaped(_CONTROL.sub("", text[_root_offset(text) :]))
+    source = _CONTROL.sub("", _escaped(text[_root_offset(text) :]))
     parser = etree.XMLParser(recover=True, resolve_entities=False, remove_comments=True)
     root = etree.fromstring(source.encode(), parser)
     if root is None:
         raise InvalidInput("it is not XML", reason="BAD_FEED")
+    check_depth(root)
     return root
 
 

@@ -97,7 +97,7 @@ class Batch:
 
     def entity(self, key: str, name: str = "", type: int = 0, weight: float = 0) -> None:
         entity = self.entities[key]
-        entity.name = name[:MAX_NAME_CHARS] or entity.name
+        entity.name = " ".join(name.split())[:MAX_NAME_CHARS] or entity.name
         entity.type = type or entity.type
         entity.weight = max(weight, entity.weight)
 

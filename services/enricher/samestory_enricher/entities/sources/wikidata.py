@@ -6,6 +6,7 @@ from typing import Any
 from samestory_enricher.entities.base.schema import NOT_A_NAME
 from samestory_enricher.entities.base.writer import Batch, Term
 from samestory_enricher.entities.linking.offices import HEAD_OF_GOVERNMENT, HEAD_OF_STATE
+from samestory_enricher.entities.names import WIKIDATA_ID
 from samestory_enricher.entities.sources.classes import type_of
 
 LANGUAGES = ("en", "de", "es", "fr", "it", "nl", "pt")
@@ -28,7 +29,8 @@ def add_item(batch: Batch, item: Json, languages: Collection[str]) -> bool:
     titles = {code: link["title"] for code in languages if (link := sitelinks.get(f"{code}wiki"))}
     if item.get("type") != "item" or not titles:
         return False
-    key = item["id"]
+    if not WIKIDATA_ID.fullmatch(key := item["id"]):
+        raise ValueError(f"{key[:30]!r} is not the id of an item")
     # "mul" holds the names that are the same in most languages.
     codes = ["en", "mul", *languages]
     name = next((labels[code]["value"] for code in codes if code in labels), "")
@@ -57,7 +59,7 @@ def _values(claims: Json, name: str) -> Iterator[tuple[str, Json]]:
         value = statement["mainsnak"].get("datavalue", {}).get("value")
         if statement.get("rank") != "deprecated" and isinstance(value, dict):
             target = value.get("id") or f"Q{value['numeric-id']}"
-            yield target, statement.get("qualifiers") or {}
+            yield str(target), statement.get("qualifiers") or {}
 
 
 def _terms(country: str, claims: Json) -> Iterator[Term]:

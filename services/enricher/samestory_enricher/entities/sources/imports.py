@@ -1,11 +1,10 @@
-"""Importing JSON Lines: entities, texts with links, and redirects."""
+"""Importing what users give: entities, texts with links, and redirects."""
 
-import hashlib
+from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Annotated, Any, Literal
 
-import orjson
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from samestory.errors import InvalidInput
 from samestory.v1.entity_pb2 import ENTITY_TYPE_PLACE, EntityType
@@ -24,6 +23,7 @@ from samestory_enricher.entities.names import (
 from samestory_enricher.entities.sources.classes import type_of
 from samestory_enricher.entities.sources.dumps import BATCH_FACTS
 
+KEY_FIELDS = ("qid", "enwiki", "id", "label")
 # Only this many links on either side count as a link's company.
 _NEARBY_LINKS = 10
 _NEARBY_CHARS = 300
@@ -32,6 +32,10 @@ _CHOSEN_DEGREE = 50
 
 _Count = Annotated[int, Field(ge=0, le=10**12)]
 _Title = Annotated[str, Field(min_length=1, max_length=255)]
+_Type = Annotated[
+    Literal["person", "organization", "place", "misc"],
+    BeforeValidator(lambda word: normalise(str(word)).replace("isation", "ization")),
+]
 
 
 class _Row(BaseModel):
@@ -51,9 +55,9 @@ class _EntityRow(_Row):
     id: str | None = Field(None, max_length=MAX_NAME_CHARS)
     label: str | None = Field(None, max_length=2 * MAX_NAME_CHARS)
     aliases: dict[str, list[str]] | list[str] | None = None
-    type: Literal["person", "organization", "place", "misc"] | None = None
+    type: _Type | None = None
     types: list[str] | None = None
-    degree: _Count | None = None
+    degree: float | None = Field(None, ge=0, le=10**12)
     links: dict[str, _Count] | None = None
     description: str | None = None
     offices: list[_Office] | None = None
@@ -64,42 +68,40 @@ class _LinkedText(BaseModel):
     links: list[tuple[_Count, _Count, _Title]]
 
 
-def import_lines(writer: BaseWriter, text: str) -> tuple[int, list[str]]:
-    """Add every sound line, in one transaction. Return their number, and what ails the others."""
-    source = hashlib.sha256(text.encode()).hexdigest()
-    # Links add up, so those of a file that was imported before must not count again.
+def import_rows(
+    writer: BaseWriter, rows: Iterable[tuple[object, Mapping[str, Any]]], source: str
+) -> tuple[int, list[str]]:
+    """Add every sound row in one transaction. Return their number, and what ails the others.
+
+    Each row comes with its place, for messages. `source` stands for the content of all of them.
+    """
+    # Links add up, so those of a source that was imported before must not count again.
     _, seen = writer.progress(source)
     batch, added, faults = Batch(), 0, []
     with writer.db:
-        # Not splitlines(), which also splits at characters that JSON strings may hold.
-        for number, line in enumerate(text.split("\n"), 1):
+        for place, row in rows:
             try:
-                if line.strip():
-                    _add_row(batch, orjson.loads(line), count_links=not seen)
-                    added += 1
+                _add_row(batch, row, count_links=not seen)
+                added += 1
             except ValidationError as error:
                 problem = error.errors()[0]
-                faults.append(f"line {number}: {problem['loc'][0]}: {problem['msg']}")
-            except orjson.JSONDecodeError as error:
-                faults.append(f"line {number}: not JSON: {error.msg}")
+                faults.append(f"{place}: {problem['loc'][0]}: {problem['msg']}")
             except ValueError as error:
-                faults.append(f"line {number}: {error}")
+                faults.append(f"{place}: {error}")
             if len(batch) >= BATCH_FACTS:
                 writer.write(batch)
                 batch = Batch()
         writer.write(batch)
         writer.match_titles()
-        writer.set_progress(source, added, len(text))
+        writer.set_progress(source, added, added)
     return added, faults
 
 
-def _add_row(batch: Batch, row: Any, count_links: bool) -> None:
-    if not isinstance(row, dict):
-        raise ValueError("not a JSON object")
+def _add_row(batch: Batch, row: Mapping[str, Any], count_links: bool) -> None:
     if "text" in row and "links" in row:
         if count_links:
             _add_linked_text(batch, _LinkedText.model_validate(row))
-    elif row.keys() & {"qid", "enwiki", "id", "label"}:
+    elif row.keys() & KEY_FIELDS:
         _add_entity(batch, _EntityRow.model_validate(row))
     else:
         raise ValueError("it has none of qid, enwiki, id, label, or text with links")
@@ -109,8 +111,10 @@ def import_redirects(writer: BaseWriter, text: str) -> int:
     """Add one JSON object that maps English Wikipedia titles to the titles they lead to."""
     try:
         redirects = TypeAdapter(dict[_Title, _Title]).validate_json(text)
-    except ValidationError:
-        raise InvalidInput("redirects must be one JSON object that maps titles to titles") from None
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = ": ".join(map(str, [*problem["loc"][:1], problem["msg"]]))
+        raise InvalidInput(f"redirects must be one JSON object of title: title; {cause}") from None
     batch = Batch()
     for title, target in redirects.items():
         batch.redirect(title_key(title), title_key(target))
