@@ -72,8 +72,9 @@ def test_deleting_removes_an_article_from_store_index_events_and_disk(store, new
     with pytest.raises(NotFound) as error:
         store.event(lone_event)
     assert error.value.reason == "EVENT_DELETED"
-    for path in store.settings.data_dir.glob("store.sqlite*"):
-        assert b"beetle" not in path.read_bytes()
+    files = list(store.settings.data_dir.glob("store.sqlite*"))
+    for gone in (b"beetle", event.headline.title.encode()):
+        store.until(lambda gone=gone: not any(gone in path.read_bytes() for path in files))
     assert store.add([alone]).outcomes == {"created": 1}
     assert store.event_of(alone) != lone_event
 

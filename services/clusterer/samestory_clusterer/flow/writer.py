@@ -39,6 +39,7 @@ class Writer:
         self._round: Round | None = None
         self._problem = self._reported = ""
         self._blameless = False
+        self._erasures = 0
         self.term: Term | None = None
 
     def run(self) -> None:
@@ -120,6 +121,10 @@ class Writer:
             isolate(term, self._peers, self._settings, self._stopping)
         finally:
             self._round = None
+        if self._erasures != self._database.erasures:
+            # Until this round described them anew, events still quoted the deleted articles.
+            self._database.erase_log()
+            self._erasures = self._database.erasures
 
     def _report(self, term: Term, problem: str) -> None:
         """Tell the other clusterers too, unless the store is itself the problem."""

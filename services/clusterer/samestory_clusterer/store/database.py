@@ -25,7 +25,14 @@ from sqlalchemy import (
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-from samestory.errors import Misconfigured, Overloaded, SamestoryError, Unavailable, first_line
+from samestory.errors import (
+    InvalidInput,
+    Misconfigured,
+    Overloaded,
+    SamestoryError,
+    Unavailable,
+    first_line,
+)
 from samestory.settings import Settings
 from samestory_clusterer.store.schema import FORMAT, metadata, state, version
 
@@ -52,7 +59,7 @@ class Database:
         # Threads queue here rather than in SQLite's busy handler, which sleeps and retries.
         self._writing = threading.Lock()
         self._committed = threading.Condition()
-        self.commits = 0
+        self.commits = self.erasures = 0
         self._prepare()
 
     def close(self) -> None:
@@ -86,6 +93,7 @@ class Database:
 
     def erase_log(self) -> None:
         """Empty SQLite's write-ahead log, which still holds copies of deleted rows."""
+        self.erasures += 1
         if self.path:
             with self._writing, self._transaction("PRAGMA wal_checkpoint(TRUNCATE)"):
                 pass
@@ -111,6 +119,8 @@ class Database:
             return Misconfigured(f"{self._name} is damaged ({cause}); restore a backup")
         if code in ("SQLITE_READONLY", "SQLITE_CANTOPEN", "42501"):
             return Misconfigured(f"cannot use {self._name}: {cause}")
+        if code == "22003":
+            return InvalidInput("a number in the request is out of range")
         if isinstance(error, exc.OperationalError) or error.connection_invalidated:
             return Unavailable(f"cannot use {self._name}: {cause}", reason="STORE_UNAVAILABLE")
         return None
