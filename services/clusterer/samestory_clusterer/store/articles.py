@@ -2,7 +2,6 @@
 
 import hashlib
 import time
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -191,25 +190,15 @@ def save_analyses(connection: Connection, analyses: Mapping[int, Analysis]) -> N
     found = select(articles.c.number, articles.c.seen).where(among(articles.c.number, analyses))
     seen = dict(connection.execute(found).all())
     _drop_entities(connection, analyses)
-    mentions = []
-    named: dict[str, Entity] = {}
-    votes: dict[str, list[int]] = defaultdict(list)
+    mentions, votes = [], []
     for number, analysis in analyses.items():
         for item in analysis.entities:
             entity = item.entity
-            key = storable(entity.key, 400)
-            named.setdefault(key, entity)
-            if entity.type:
-                votes[key].append(entity.type)
+            key, name, kind = storable(entity.key, 400), storable(entity.name, 400), entity.type
             mentions.append((number, key, seen[number], item.count, item.prominent))
+            votes.append((key, name, kind, entity.wikidata, entity.wikipedia, 1 if kind else 0))
     insert_rows(connection, article_entities, mentions, "DO NOTHING")
-    rows = []
-    for key, entity in named.items():
-        kinds = votes[key]
-        kind = max(dict.fromkeys(kinds), key=kinds.count, default=0)
-        name = storable(entity.name, 400)
-        rows.append((key, name, kind, entity.wikidata, entity.wikipedia, kinds.count(kind)))
-    insert_rows(connection, entities, rows, _COUNT_VOTES)
+    insert_rows(connection, entities, votes, _COUNT_VOTES)
     connection.execute(
         update(articles).where(articles.c.number == bindparam("key")),
         [
