@@ -29,7 +29,6 @@ GRID: dict[tuple[ModuleType, str], tuple[float, ...]] = {
     (representation, "_PULL"): (0, 0.5, 1),
     (themes, "_MEAN_KEPT"): (0, 0.5, 0.75, 1),
     (themes, "_SAME_THEME"): (0.7, 0.8, 0.9),
-    (themes, "_SIZE_PRIOR"): (0, 0.03, 0.06),
     (themes, "_LEAST_FIT"): (0.15, 0.2, 0.25),
 }
 _STRETCH = 600

@@ -12,7 +12,7 @@ from samestory.v1.topics_pb2_grpc import TopicServiceStub
 from samestory_app.period import parse_bound
 from samestory_app.terminal import progress
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.04
 _UNFINISHED = (pb.TOPIC_RUN_STATE_QUEUED, pb.TOPIC_RUN_STATE_RUNNING)
 
 

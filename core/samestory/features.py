@@ -66,9 +66,7 @@ class ArticleTable:
             return self.embeddings
         if not any(name in one.terms for one in self.features):
             raise InvalidInput(f"articles have no term vector named {name!r}")
-        rows = self.unit_terms(name)
-        used, columns = np.unique(rows.indices, return_inverse=True)
-        return csr_array((rows.data, columns, rows.indptr), (len(self), max(len(used), 1)))
+        return without_empty_columns(self.unit_terms(name))
 
     def _read_terms(self, name: str) -> csr_array:
         vectors = [one.terms[name] for one in self.features]
@@ -82,6 +80,11 @@ class ArticleTable:
             raise InvalidInput(f"terms[{name}] has an index or weight out of range", field="terms")
         offsets = (np.cumsum([0, *sizes]) // 4).astype(np.int32)
         return csr_array((values, columns.astype(np.int32), offsets), (len(self), TERM_SPACE))
+
+
+def without_empty_columns(rows: csr_array) -> csr_array:
+    used, columns = np.unique(rows.indices, return_inverse=True)
+    return csr_array((rows.data, columns, rows.indptr), (rows.shape[0], max(len(used), 1)))
 
 
 def _floats(rows: Sequence[bytes], field: str) -> Floats:

@@ -3,6 +3,10 @@
 leidenalg and igraph are under the GPL; this is the only module that imports them.
 """
 
+import random
+import threading
+from typing import Any
+
 import numpy as np
 from pydantic import Field
 
@@ -10,20 +14,14 @@ from samestory.arrays import Ints
 from samestory.plugins.algorithm import Graph, GraphAlgorithm
 from samestory.settings.section import Section
 
+# igraph has one random generator for the whole process.
+_seeded = threading.Lock()
 
-def _leiden(graph: Graph, quality: str, resolution: float) -> Ints:
+
+def _converted(graph: Graph) -> Any:
     import igraph
-    import leidenalg
 
-    found = leidenalg.find_partition(
-        igraph.Graph(graph.size, np.c_[graph.left, graph.right].tolist()),
-        getattr(leidenalg, quality),
-        weights=graph.weight.tolist(),
-        resolution_parameter=resolution,
-        n_iterations=3,
-        seed=0,
-    )
-    return np.array(found.membership)
+    return igraph.Graph(graph.size, zip(graph.left.tolist(), graph.right.tolist(), strict=True))
 
 
 class Leiden(GraphAlgorithm):
@@ -37,7 +35,17 @@ class Leiden(GraphAlgorithm):
         """Two groups join when the mean weight over all their pairs is above this."""
 
     def partition(self, graph: Graph) -> Ints:
-        return _leiden(graph, "CPMVertexPartition", self.options.resolution)
+        import leidenalg
+
+        found = leidenalg.find_partition(
+            _converted(graph),
+            leidenalg.CPMVertexPartition,
+            weights=graph.weight.tolist(),
+            resolution_parameter=self.options.resolution,
+            n_iterations=3,
+            seed=0,
+        )
+        return np.array(found.membership)
 
 
 class LeidenModularity(GraphAlgorithm):
@@ -50,4 +58,12 @@ class LeidenModularity(GraphAlgorithm):
         """Higher gives more and smaller groups."""
 
     def partition(self, graph: Graph) -> Ints:
-        return _leiden(graph, "RBConfigurationVertexPartition", self.options.resolution)
+        import igraph
+
+        # igraph's own is several times faster than leidenalg, and topics call this very often.
+        with _seeded:
+            igraph.set_random_number_generator(random.Random(0))
+            found = _converted(graph).community_leiden(
+                "modularity", graph.weight.tolist(), self.options.resolution, n_iterations=3
+            )
+        return np.array(found.membership)

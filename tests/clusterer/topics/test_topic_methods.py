@@ -6,13 +6,14 @@ from hypothesis import strategies as st
 from samestory.plugins.algorithm import NOISE, MatrixAlgorithm
 from samestory.settings.topics import TopicSettings
 from samestory_app.config import load_settings
-from samestory_clusterer.events.members import Member
 from samestory_clusterer.topics import themes, vectors
+from samestory_clusterer.topics.boilerplate import Boilerplate
 from samestory_clusterer.topics.headings import Headings
 from samestory_clusterer.topics.organizing import without_accidents
 from samestory_clusterer.topics.phrases import Keywords
 from samestory_clusterer.topics.recipe import Recipe
-from samestory_clusterer.topics.wording import Wording, joined
+from samestory_clusterer.topics.wording import Wording
+from samestory_clusterer.topics.words import joined, tokenize
 from samestory_plugins.algorithms.leiden import LeidenModularity
 from samestory_plugins.algorithms.umap_hdbscan import UmapHdbscan
 
@@ -56,6 +57,19 @@ def test_a_topic_with_few_phrases_stays_only_if_its_articles_share_a_subject():
     assert (found == np.where(labels > 0, labels - 1, NOISE)).all()
 
 
+def test_sentences_and_pop_ups_that_unrelated_articles_share_are_boilerplate():
+    pop_up = (
+        "Senators balk at a long trial Ministers make a play for the votes of veterans and more"
+    )
+    own = ["signed the law.", "met the envoy.", "flew home."]
+    texts = [f"Mirela Okonde{pop_up} MORE {one} She {one} Sign up for our letter." for one in own]
+    found = Boilerplate([*texts, "Nothing shared."], np.array([0, 1, 2, 3]))
+    assert found.removed(texts[1]).strip() == "She met the envoy."
+    assert found.shares[1] > 0.8
+    assert found.shares[3] == 0
+    assert Boilerplate(texts, np.array([0, 0, 1])).removed(texts[1]) == texts[1]
+
+
 def test_no_row_is_its_own_neighbour_in_any_block(monkeypatch):
     monkeypatch.setattr(vectors, "_BLOCK", 16)
     monkeypatch.setattr(vectors, "SAMPLE", 40)
@@ -95,10 +109,10 @@ def test_the_recipe_merges_the_smallest_topic_and_clusters_outliers_again():
 
 
 def phrases_of(language, *texts, stop_words=()):
-    members = [Member(0, "", b"", "", "", "", language, None, 0, 0, 0, "", None)] * len(texts)
-    wording = Wording(members, [("", text) for text in texts], stop_words)
-    everyone = np.ones(len(texts), bool)
-    return {joined(wording.spelling(one, everyone)) for one in range(len(wording.lengths))} - {""}
+    tokens = tokenize([language] * len(texts), [("", text) for text in texts], stop_words)
+    wording, everyone = Wording(tokens, fewest_uses=1), np.ones(len(texts), bool)
+    spelled = (wording.spelling(one, everyone)[0] for one in range(len(wording.lengths)))
+    return set(map(joined, spelled)) - {""}
 
 
 @pytest.mark.parametrize(

@@ -28,8 +28,9 @@ MAX_ARTICLES = 200_000
 OPENING_CHARS = 2000
 _PAGE = 500
 _ANALYZED_PER_CALL = 16
-# An article with a smaller share of words of its own is analysed again without the others.
-_LEAST_OWN_WORDS = 0.7
+_FEATURES_PER_CALL = 20_000
+# An article with a larger share of boilerplate is analysed again without it.
+_MOST_BOILERPLATE = 0.3
 _TITLE_CHARS = 400
 
 
@@ -95,24 +96,24 @@ def read_collection(
     with database.read() as connection:
         members = sorted(read_members(connection, in_period(query)), key=_content_order)
     check_size(len(members))
-    openings = (text for _, text in _read_texts(database, members, OPENING_CHARS))
-    boilerplate = Boilerplate(openings, (member.event_id for member in members))
-    features, names = [], []
-    entities: dict[str, Entity] = {}
-    for page in batched(members, _PAGE):
-        for one in _features(enricher, page, _cleaned(database, page, boilerplate)):
-            # Copies, because a part of a reply would keep all of it in memory.
-            words = {"words": one.terms["words"]}
-            features.append(ArticleFeatures(embedding=one.embedding, terms=words))
-            names.append([sys.intern(item.entity.key) for item in one.entities])
-            for key, item in zip(names[-1], one.entities, strict=True):
-                if key not in entities:
-                    entities[key] = Entity.FromString(item.entity.SerializeToString())
-        on_progress(len(features) / len(members))
 
     def texts(positions: Iterable[int], chars: int) -> Iterator[tuple[str, str]]:
         return _read_texts(database, (members[position] for position in positions), chars)
 
+    openings = (text for _, text in _read_texts(database, members, OPENING_CHARS))
+    boilerplate = Boilerplate(openings, codes(member.event_id for member in members))
+    padded = [members[one] for one in np.flatnonzero(boilerplate.shares > _MOST_BOILERPLATE)]
+    features, names = [], []
+    entities: dict[str, Entity] = {}
+    for one in _features(enricher, members, _cleaned(database, padded, boilerplate)):
+        # Copies, because a part of a reply would keep all of it in memory.
+        features.append(ArticleFeatures(embedding=one.embedding))
+        features[-1].terms["words"].CopyFrom(one.terms["words"])
+        names.append([sys.intern(item.entity.key) for item in one.entities])
+        for place, key in enumerate(names[-1]):
+            if key not in entities:
+                entities[key] = Entity.FromString(one.entities[place].entity.SerializeToString())
+        on_progress(len(features) / len(members))
     return Collection(members, ArticleTable(features), names, entities, texts, boilerplate)
 
 
@@ -125,9 +126,9 @@ def _features(
     enricher: EnricherServiceStub, members: Sequence[Member], cleaned: Iterable[Article]
 ) -> Iterator[ArticleFeatures]:
     anew = {one.article_id: one for one in analyze(enricher, cleaned)}
-    request = StreamFeaturesRequest(article_ids=[member.id for member in members])
-    for reply in enricher.StreamFeatures(request):
-        yield from (anew.get(one.article_id, one) for one in reply.features)
+    for page in batched((member.id for member in members), _FEATURES_PER_CALL):
+        for reply in enricher.StreamFeatures(StreamFeaturesRequest(article_ids=page)):
+            yield from (anew.get(one.article_id, one) for one in reply.features)
 
 
 def _cleaned(
@@ -136,8 +137,7 @@ def _cleaned(
     """What is left of the articles that would otherwise form a topic by their boilerplate."""
     texts = _read_texts(database, members, OPENING_CHARS)
     for member, (title, text) in zip(members, texts, strict=True):
-        rest = boilerplate.removed(text)
-        if len(text.split()) * _LEAST_OWN_WORDS > len(rest.split()) and (title + rest).strip():
+        if (title + (rest := boilerplate.removed(text))).strip():
             yield Article(id=member.id, title=title, text=rest, language=member.language)
 
 

@@ -30,6 +30,12 @@ def _catalogue() -> dict[str, dict[str, str]]:
     return tomllib.loads(files(__package__).joinpath("headings.toml").read_text("utf-8"))
 
 
+@lru_cache(maxsize=4)
+def _cues(language: str) -> dict[str, set[str]]:
+    headings = _catalogue().get(language, {}).items()
+    return {heading: _stems(f"{heading} {words}") for heading, words in headings}
+
+
 @dataclass(frozen=True)
 class Headings:
     language: str
@@ -41,9 +47,9 @@ class Headings:
         """The heading for these articles. Empty if none fits, or their language has none."""
         said = _stems(" ".join(phrases))
         best, chosen = 0.0, ""
-        cues = _catalogue().get(self.language, {}).items()
-        for (heading, words), score in zip(cues, self.scores[inside].mean(axis=0), strict=False):
-            shared = len(said & _stems(f"{heading} {words}"))
+        scores = self.scores[inside].mean(axis=0).tolist()
+        for (heading, cues), score in zip(_cues(self.language).items(), scores, strict=False):
+            shared = len(said & cues)
             total = score + _PER_SHARED_WORD * shared
             if score >= (_LIKELY if shared else _SURE) and total > best:
                 best, chosen = total, heading

@@ -8,12 +8,12 @@ import numpy as np
 
 from samestory.arrays import Floats, Ints
 from samestory_clusterer.graph.merging import numbered
-from samestory_clusterer.topics.vectors import grouping, nearest, unit
+from samestory_clusterer.topics.vectors import grouping, main_axes, nearest, unit
 
 _NEIGHBORS = 10
-_STRANGERS = 10
-_STEPS = 150
-_REPULSION = 5
+_STRANGERS = 6
+_STEPS = 70
+_REPULSION = 8
 _START_WIDTH = 10
 # Neighbours from another topic pull less, so that topics show as regions.
 _ACROSS_TOPICS = 0.3
@@ -24,20 +24,21 @@ def lay_out(rows: Floats, labels: Ints) -> Floats:
     if len(rows) < 2:
         return np.full((len(rows), 2), 0.5)
     random = np.random.default_rng(0)
-    neighbors = nearest(rows, _NEIGHBORS)[0]
-    strength = np.where(labels[neighbors] == labels[:, None], 1, _ACROSS_TOPICS).astype(np.float32)
+    # Sums run down the first axis, which is several times faster.
+    neighbors = nearest(rows, _NEIGHBORS)[0].T.copy()
+    strength = np.where(labels[neighbors] == labels, 1, _ACROSS_TOPICS).astype(np.float32)
     # A point is a complex number, which halves the work of indexing.
     points = _start(rows, labels) + random.normal(0, 0.1, (len(rows), 2)) @ [1, 1j]
     points = points.astype(np.complex64)
-    for rate in np.linspace(0.25, 0, _STEPS, dtype=np.float32):
-        towards = points[neighbors] - points[:, None]
-        pull = (strength * towards / (1 + _square(towards))).sum(axis=1)
-        strangers = points[random.integers(len(rows), size=(len(rows), _STRANGERS))]
-        away = points[:, None] - np.c_[strangers, points[neighbors[:, 0]]]
+    for rate in np.linspace(0.3, 0, _STEPS, dtype=np.float32):
+        towards = points.take(neighbors) - points
+        pull = (towards * (strength / (1 + _square(towards)))).sum(axis=0)
+        strangers = random.integers(len(rows), size=(_STRANGERS, len(rows)))
+        away = points - points.take(np.r_[strangers, neighbors[:1]])
         distance = _square(away)
-        push = away / ((0.05 + distance) * (1 + distance))
+        push = away * (1 / ((0.05 + distance) * (1 + distance)))
         # The push of one near neighbour keeps copies from hiding each other.
-        points += rate * (pull + _REPULSION * push[:, :-1].sum(axis=1) + 0.1 * push[:, -1])
+        points += rate * (pull + _REPULSION * push[:-1].sum(axis=0) + 0.1 * push[-1])
     plane = np.c_[points.real, points.imag].astype(np.float64)
     low, high = plane.min(axis=0), plane.max(axis=0)
     return (0.5 + (plane - (low + high) / 2) / max((high - low).max(), 1e-9)).clip(0, 1)
@@ -49,9 +50,6 @@ def _square(offsets: np.ndarray) -> np.ndarray:
 
 def _start(rows: Floats, labels: Ints) -> np.ndarray:
     """Each article at its topic's centre, seen along the two main axes of all articles."""
-    from sklearn.utils.extmath import randomized_svd
-
     groups = numbered(labels)
-    axes = randomized_svd(rows, 2, random_state=0)[2]
-    plane = unit(grouping(groups) @ rows)[groups] @ axes.T
+    plane = (unit(grouping(groups) @ rows) @ main_axes(rows, 2))[groups]
     return _START_WIDTH * (plane[:, 0] + 1j * plane[:, -1])

@@ -8,13 +8,17 @@ from scipy.sparse import csr_array
 
 from samestory.arrays import Floats, Ints
 from samestory.errors import Misconfigured
+from samestory.features import without_empty_columns
 from samestory.limits import batched
 from samestory.settings import Settings
 from samestory_clusterer.topics.collection import OPENING_CHARS, Collection
 from samestory_clusterer.topics.headings import Headings
-from samestory_clusterer.topics.vectors import SAMPLE, centred, grouping, unit
+from samestory_clusterer.topics.vectors import centred, grouping, main_axes, unit
 
-_DIMENSIONS = 100
+_DIMENSIONS = 64
+_DOC2VEC_DIMENSIONS = 100
+# An article's lighter words add time and hardly anything else.
+_WORDS_KEPT = 100
 # Against the embedding's 1. Words see the whole text, and headings know what a news desk is.
 _WORD_WEIGHT = 1.2
 _HEADING_WEIGHT = 1.0
@@ -38,12 +42,14 @@ def represent(
     if kind == "doc2vec":
         return _doc2vec(collection, on_progress)
     if kind == "tfidf":
-        return _latent(_shared_words(collection))
+        noise = np.random.default_rng(0).normal(size=(len(collection), _DIMENSIONS))
+        return _latent(_shared_words(collection), unit(noise), rounds=5)
     embeddings = _embeddings(collection, settings, on_progress)
     if kind == "embedding":
         return embeddings
     words, languages = _shared_words(collection), collection.languages
     meaning = _without_language(embeddings, languages)
+    meaning = unit(meaning @ main_axes(meaning, _DIMENSIONS))
     trust = min(float(np.median(np.diff(words.indptr))) / _ENOUGH_WORDS, 1)
     parts = (
         (1, _pulled(meaning, words)),
@@ -73,14 +79,13 @@ def _latent_in_one_language(words: csr_array, meaning: Floats, languages: Ints) 
     """Words would sort articles by language. So only the main language's are used, and the other
     articles get the words that their meaning predicts."""
     main = languages == np.bincount(languages).argmax()
-    known = _latent(words[main])
-    latent = np.zeros((len(main), known.shape[1]), np.float32)
+    given = meaning[main]
+    known = _latent(words[main], np.c_[np.ones_like(given[:, :1]), given[:, 1:]], rounds=2)
+    # Ridge regression.
+    usual = known.mean(axis=0)
+    slopes = np.linalg.solve(given.T @ given + np.eye(given.shape[1]), given.T @ (known - usual))
+    latent = unit(usual + meaning @ slopes)
     latent[main] = known
-    if not main.all():
-        from sklearn.linear_model import Ridge
-
-        predicted = Ridge().fit(meaning[main], known).predict(meaning[~main])
-        latent[~main] = unit(predicted.reshape(-1, known.shape[1]))
     return latent
 
 
@@ -89,21 +94,30 @@ def _spread(rows: Floats) -> float:
 
 
 def _shared_words(collection: Collection) -> csr_array:
-    """TF-IDF rows without the words that only one article has."""
-    from sklearn.preprocessing import normalize
+    """Unit rows of each article's heaviest words, without those that only one article has."""
+    words = collection.table.terms("words").copy()
+    holders = np.bincount(words.indices, minlength=1)
+    shared = holders >= min(2, holders.max())
+    words.data *= shared[words.indices]
+    for start, end in pairwise(words.indptr.tolist()):
+        row = words.data[start:end]
+        if len(row) > _WORDS_KEPT:
+            row[row < np.partition(row, -_WORDS_KEPT)[-_WORDS_KEPT]] = 0
+        row /= (row @ row) ** 0.5 or 1
+    words.eliminate_zeros()
+    return without_empty_columns(words)
 
-    words = csr_array(collection.table.matrix("words"))
-    holders = np.bincount(words.indices, minlength=words.shape[1])
-    return normalize(words[:, holders >= min(2, holders.max())])
 
+def _latent(words: csr_array, guess: Floats, rounds: int) -> Floats:
+    """Latent semantic analysis, which finds the words that go together.
 
-def _latent(words: csr_array) -> Floats:
-    """Latent semantic analysis, which finds the words that go together."""
-    from sklearn.utils.extmath import randomized_svd
-
-    size = min(_DIMENSIONS, *words.shape)
-    axes = randomized_svd(words[: 4 * SAMPLE], size, n_iter=3, random_state=0)[2]
-    return unit(words @ axes.T)
+    This is subspace iteration, which from a good guess, such as the embeddings, takes two rounds.
+    """
+    for _ in range(rounds):
+        guess = words @ (words.T @ np.linalg.qr(guess)[0])
+    rows = guess @ main_axes(guess, _DIMENSIONS)
+    # The columns' lengths are now the squares of the singular values.
+    return unit(rows / np.linalg.norm(rows, axis=0).clip(1e-6) ** 0.5)
 
 
 def _embeddings(
@@ -138,7 +152,9 @@ def _doc2vec(collection: Collection, on_progress: Callable[[float], None]) -> Fl
         for position, text in enumerate(collection.texts(range(len(collection)), _DOC2VEC_CHARS))
     ]
     # With one worker the result is the same every time.
-    model = Doc2Vec(dm=0, vector_size=_DIMENSIONS, min_count=2, sample=1e-4, workers=1, seed=0)
+    model = Doc2Vec(
+        dm=0, vector_size=_DOC2VEC_DIMENSIONS, min_count=2, sample=1e-4, workers=1, seed=0
+    )
     model.build_vocab(documents)
     if not len(model.wv):
         return np.zeros((len(collection), 1), np.float32)

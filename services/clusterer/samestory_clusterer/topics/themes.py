@@ -29,8 +29,6 @@ _SAME_THEME = 0.7
 # This share of the mean vector stays in while merging. It draws general news together and leaves
 # the special subjects standing.
 _MEAN_KEPT = 0.75
-# How much a larger theme is favoured for an event that two fit about equally.
-_SIZE_PRIOR = 0.0
 _REASSIGNMENTS = 4
 # An event whose cosine with the rest of its theme is lower fits nowhere. Agreement with editors'
 # tags would have it lower, but then every stray is put somewhere.
@@ -93,10 +91,9 @@ def _merged(labels: Ints, points: Floats, general: Floats, most: int, same: floa
 
 def _reassigned(labels: Ints, points: Floats) -> tuple[Ints, Floats]:
     """Move each event to the theme whose other events it fits best. Also return that cosine."""
-    groups = grouping(labels)
-    sums, placed = groups @ points, np.flatnonzero(labels != NOISE)
+    sums, placed = grouping(labels) @ points, np.flatnonzero(labels != NOISE)
     cosines = points @ unit(sums).T
     others = unit(sums[labels[placed]] - points[placed])
     cosines[placed, labels[placed]] = (others * points[placed]).sum(axis=1)
-    best = (cosines + _SIZE_PRIOR * np.log(groups.sum(axis=1))).argmax(axis=1)
+    best = cosines.argmax(axis=1)
     return best, cosines[np.arange(len(best)), best]

@@ -9,7 +9,7 @@ from samestory.plugins.algorithm import NOISE
 # Whatever takes square time is done on a sample of this size. A theme with a hundredth of the
 # articles still has 50 of them in it.
 SAMPLE = 5000
-_BLOCK = 1024
+_BLOCK = 256
 
 
 def unit(rows: Floats) -> Floats:
@@ -21,6 +21,12 @@ def unit(rows: Floats) -> Floats:
 def centred(rows: Floats) -> Floats:
     """Take away what all rows share, which leaves unrelated ones with a cosine near 0."""
     return unit(rows - rows.mean(axis=0))
+
+
+def main_axes(rows: Floats, count: int) -> Floats:
+    """(dimensions, at most `count`): the directions that keep most of the rows, best first."""
+    axes = np.linalg.eigh((rows.T @ rows).astype(np.float64))[1]
+    return axes[:, ::-1][:, :count].astype(np.float32)
 
 
 def grouping(labels: Ints) -> csr_array:
@@ -45,11 +51,11 @@ def without_small(labels: Ints, sizes: Ints, least: float) -> Ints:
 def nearest(rows: Floats, count: int) -> tuple[Ints, Floats]:
     """For each row, the `count` most similar other rows among the first SAMPLE, and the cosines."""
     sample = rows[:SAMPLE]
-    count = min(count, len(sample) - 1)
+    last = max(len(sample) - count - 1, 0)
     found, cosines = [], []
     for start in range(0, len(rows), _BLOCK):
         block = rows[start : start + _BLOCK] @ sample.T
         np.fill_diagonal(block[:, start:], -2)
-        found.append(np.argpartition(-block, count, axis=1)[:, :count].copy())
+        found.append(np.argpartition(block, last, axis=1)[:, last + 1 :].copy())
         cosines.append(np.take_along_axis(block, found[-1], axis=1))
     return np.concatenate(found), np.concatenate(cosines)

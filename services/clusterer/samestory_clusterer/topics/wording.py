@@ -1,108 +1,68 @@
 """Which phrases of one to three words each article holds, with boilerplate left out."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
-from itertools import count
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import regex
-import Stemmer
-from scipy.sparse import csr_array
-from stopwordsiso import stopwords
+from scipy.sparse import csc_array
 
 from samestory.arrays import Bools, Ints
-from samestory_clusterer.events.members import Member
 from samestory_clusterer.topics.collection import codes
+from samestory_clusterer.topics.words import Tokens, Word, joined
 
-# Scripts without spaces are read one character at a time.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+"
-# A word, or one mark of punctuation, which no phrase crosses.
-_TOKEN = regex.compile(
-    rf"(?:\p{{Lu}}\.){{2,}}|{_LETTERS}(?:(?:[-&]|['’](?!s\b)){_LETTERS})*|\S\p{{M}}*|\n", regex.V1
-)
-_IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]")
-# Other characters that are stop words alone also occur within words.
-_PARTICLE = regex.compile(r"[的了是在和与及也就都而\p{Hiragana}]")
-_MAX_WORD_CHARS = 32
 # A German adjective in a case that cannot begin a label: "Europäischen Union".
 _OBLIQUE = regex.compile(r"(?:sch|al|ig|lich|t|r)en$")
 # A word is only the start of a name if so many of its uses go on with a capital.
 _LEADS_IN = 0.7
 _LINKS = ("of", "for", "der", "von", "van", "für", "de", "del", "di", "da", "du")
-# What news in any subject says, and the general lists of stop words lack.
-_NEWS_WORDS = {
-    "en": "monday tuesday wednesday thursday friday saturday sunday january february april june "
-    "july august september october november december percent billion trillion reuters ap afp "
-    "getty photo advertisement newsletter opinion told sen rep gov dr",
-    "de": "montag dienstag mittwoch donnerstag freitag samstag sonntag januar jänner februar märz "
-    "april mai juni juli august september oktober november dezember prozent millionen milliarden "
-    "mio mrd euro dpa apa afp reuters foto video anzeige newsletter newsticker liveblog liveticker "
-    "news dr the angaben laut mindestens",
-}
-
-
-@dataclass(frozen=True)
-class Word:
-    """One spelling in one language."""
-
-    text: str
-    stem: str
-    language: str
-    barred: bool
-    """No phrase may hold it."""
-    stop: bool
-    unspaced: bool
-
-    @property
-    def capital(self) -> bool:
-        return not self.text.islower()
+# A phrase's spelling is judged by this many of its uses.
+_USES_READ = 40
 
 
 class Wording:
     """Phrases are told apart by their stems, so that inflected forms count as one."""
 
-    def __init__(
-        self,
-        members: Sequence[Member],
-        texts: Sequence[tuple[str, str]],
-        stop_words: Collection[str],
-    ) -> None:
-        self.words, self._tokens, article, headline = _tokenize(members, texts, stop_words)
-        uses = np.bincount(self._tokens).tolist()
-        counted = zip(self.words, uses, strict=True)
+    def __init__(self, tokens: Tokens, fewest_uses: int) -> None:
+        self._words, self._tokens, article, headline = tokens
+        counted = zip(self._words, np.bincount(self._tokens).tolist(), strict=True)
         self._german = {
             word.text: (word, times) for word, times in counted if word.language == "de"
         }
         self._continuing = self._flags(
             lambda word: word.text in "'’" or (word.text[0].isupper() and not word.barred)
         )
-        stems = codes(word.stem for word in self.words)[self._tokens]
-        starts, lengths, keys = [], [], []
+        self._folded = codes(word.text.casefold() for word in self._words)[self._tokens]
+        stems = codes(word.stem for word in self._words)[self._tokens]
+        starts, uses = [], []
         for length, start in enumerate(self._candidates(headline), 1):
             key = np.zeros(len(start), np.int64)
             for offset in range(length):
-                key = key * (len(self.words) + 1) + stems[start + offset] + 1
-            starts.append(start)
-            lengths.append(np.full(len(start), length))
-            keys.append(key)
-        key = np.concatenate(keys)
-        order = np.argsort(key, kind="stable")
-        self._starts, self._lengths = np.concatenate(starts)[order], np.concatenate(lengths)[order]
-        first = np.diff(key[order], prepend=-1) > 0
-        self._bounds = np.r_[np.flatnonzero(first), len(key)]
+                key = key * len(self._words) + stems[start + offset]
+            _, phrase, times = np.unique(key, return_inverse=True, return_counts=True)
+            # One sort of plain numbers puts the uses in order of phrase and then of place.
+            ordered = np.sort((phrase * len(stems) + start)[times[phrase] >= fewest_uses])
+            starts.append(ordered % len(stems))
+            uses.append(times[times >= fewest_uses])
+        self._starts = np.concatenate(starts)
+        self._bounds = np.r_[0, np.concatenate(uses).cumsum()]
         self._articles = article[self._starts]
-        self.lengths: Ints = self._lengths[first]
+        self.lengths: Ints = np.repeat([1, 2, 3], list(map(len, uses)))
         """How many words each phrase has."""
-        where, shape = (self._articles, first.cumsum() - 1), (len(members), len(self.lengths))
-        self.counts = csr_array((np.ones(len(key), np.float32), where), shape)
+        self._shape = (article[-1] + 1, len(self.lengths))
+        self.counts = self._summed(np.ones(len(self._starts)))
         """(articles, phrases): how often each article has each phrase."""
-        self.headlines = csr_array((headline[self._starts].astype(np.float32), where), shape)
+        self.headlines = self._summed(headline[self._starts])
         """The same for headlines alone."""
 
-    def _flags(self, test: Callable[[Word], object]) -> Bools:
-        return np.array([bool(test(word)) for word in self.words])[self._tokens]
+    def _summed(self, by_use: np.ndarray) -> csc_array:
+        parts = (by_use, self._articles, self._bounds)
+        matrix = csc_array(parts, self._shape, dtype=np.float32, copy=True)
+        matrix.sum_duplicates()
+        return matrix
+
+    def _flags(self, test: Callable[[Word], bool]) -> Bools:
+        return np.fromiter(map(test, self._words), bool, len(self._words)).take(self._tokens)
 
     def _candidates(self, headline: Bools) -> list[Ints]:
         """Where the phrases of one, two and three words start."""
@@ -115,9 +75,7 @@ class Wording:
         named = flags(lambda word: word.text[0].isupper()) & np.roll(usable, 1) & ~headline
         edge = content | (usable & named)
         edge &= capital | flags(lambda word: word.language != "de")  # German nouns have capitals.
-        first = edge & flags(
-            lambda word: not (word.language == "de" and _OBLIQUE.search(word.text))
-        )
+        first = edge & flags(lambda word: word.language != "de" or not _OBLIQUE.search(word.text))
         link = edge | flags(lambda word: word.text in _LINKS)
 
         def spans(steps: int) -> Bools:
@@ -129,23 +87,52 @@ class Wording:
         numbered = content & first & capital & np.roll(number, -1)
         return list(map(np.flatnonzero, (alone, spans(1) | numbered, spans(2) & np.roll(link, -1))))
 
-    def spelling(self, phrase: int, among: Bools) -> list[Word]:
-        """A phrase's words as these articles write them. Empty if it is a piece of a longer one."""
+    def holders(self, phrase: int) -> Ints:
+        """The articles that have a phrase, in any form."""
+        return self.counts.indices[self.counts.indptr[phrase] : self.counts.indptr[phrase + 1]]
+
+    def spelling(self, phrase: int, among: Bools) -> tuple[list[Word], Ints]:
+        """A phrase's words as these articles write them, and all the articles that write it so.
+
+        There are no words if it is a piece of a longer one.
+        """
         uses = slice(self._bounds[phrase], self._bounds[phrase + 1])
-        starts, length = self._starts[uses][among[self._articles[uses]]][:100], self.lengths[phrase]
-        ways = Counter(map(tuple, self._tokens[starts[:, None] + np.arange(length)].tolist()))
+        everywhere, articles, length = (
+            self._starts[uses],
+            self._articles[uses],
+            self.lengths[phrase],
+        )
+        starts = everywhere[among[articles]][:_USES_READ]
+        # From the word before to the word after.
+        around = self._tokens.take(starts + np.arange(-1, length + 1)[:, None]).tolist()
+        written = list(zip(*around[1:-1], strict=True))
+        ways = Counter(written)
         # Of the usual spellings the shortest is most likely the plain form.
-        usual = [way for way, uses in ways.items() if 2 * uses > max(ways.values())]
-        words = min(([self.words[one] for one in way] for way in usual), key=_plainness)
-        for offset in (length, -1)[: length - 1]:
-            [(beside, times)] = Counter(self._tokens[starts + offset].tolist()).most_common(1)
-            word = self.words[beside]
-            continues = word.capital if word.stop else word.capital == words[0].capital
-            if 2 * times > len(starts) and continues and not word.barred and not word.unspaced:
-                return []
-        if length > 1:
-            return words
-        return [self._uninflected(words[0])] if self._stands_alone(words[0], starts) else []
+        most = max(ways.values())
+        usual = [way for way, times in ways.items() if 2 * times > most]
+        way = usual[0] if len(usual) == 1 else min(usual, key=self._plainness)
+        words = [self._words[one] for one in way]
+        if any(self._goes_on(words, side) for side in (around[-1], around[0])[: length - 1]):
+            return [], articles[:0]
+        if length == 1 and not self._stands_alone(words[0], starts):
+            return [], articles[:0]
+        example = starts[written.index(way)]
+        for offset in range(length):
+            same = self._folded[everywhere + offset] == self._folded[example + offset]
+            everywhere, articles = everywhere[same], articles[same]
+        return (words if length > 1 else [self._uninflected(words[0])]), articles
+
+    def _plainness(self, way: Sequence[int]) -> tuple[int, int]:
+        words = [self._words[one] for one in way]
+        return len(joined(words)), sum(word.capital for word in words)
+
+    def _goes_on(self, words: Sequence[Word], beside: list[int]) -> bool:
+        """Whether mostly the same word stands beside these, and could belong to them."""
+        middle = sorted(beside)[len(beside) // 2]
+        word = self._words[middle]
+        continues = word.capital if word.stop else word.capital == words[0].capital
+        usable = continues and not word.barred and not word.unspaced
+        return usable and 2 * beside.count(middle) > len(beside)
 
     def _stands_alone(self, word: Word, starts: Ints) -> bool:
         """Not so "Donald", the "Let" of "Let's", or a German adjective that opens a sentence."""
@@ -155,7 +142,7 @@ class Wording:
             lower = self._german.get(word.text.lower(), (word, 0))[1]
             if lower > self._german[word.text][1]:
                 return False
-        return bool(self._continuing[starts + 1].mean() < _LEADS_IN)
+        return np.count_nonzero(self._continuing[starts + 1]) < _LEADS_IN * len(starts)
 
     def _uninflected(self, word: Word) -> Word:
         """Turn "Bundestags" into "Bundestag", and "Flüchtlingen" into "Flüchtlinge"."""
@@ -165,57 +152,3 @@ class Wording:
             if plain.stem == word.stem and 3 * times >= self._german[word.text][1]:
                 return plain
         return word
-
-
-def _plainness(words: Sequence[Word]) -> tuple[int, int]:
-    return len(joined(words)), sum(word.capital for word in words)
-
-
-def joined(words: Sequence[Word]) -> str:
-    return ("" if all(word.unspaced for word in words) else " ").join(word.text for word in words)
-
-
-def _tokenize(
-    members: Sequence[Member], texts: Sequence[tuple[str, str]], stop_words: Collection[str]
-) -> tuple[list[Word], Ints, Ints, Bools]:
-    """Return the vocabulary, and each token's word, article and whether it is in a headline."""
-    numbers = count()
-    vocabularies: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(numbers.__next__))
-    parts = []
-    for member, (title, body) in zip(members, texts, strict=True):
-        number_of = vocabularies[member.language].__getitem__
-        for text in (title, body):
-            parts.append(np.array(list(map(number_of, _TOKEN.findall(f"{text}\n"))), np.int32))
-    custom = " ".join(stop_words).casefold().split()
-    words: dict[int, Word] = {}
-    for language, vocabulary in vocabularies.items():
-        barred = {*custom, *_NEWS_WORDS.get(language, "").split()}
-        described = _describe(list(vocabulary), language, barred)
-        words.update(zip(vocabulary.values(), described, strict=True))
-    part = np.repeat(np.arange(len(parts), dtype=np.int32), list(map(len, parts)))
-    ordered = [words[number] for number in range(len(words))]
-    return ordered, np.concatenate(parts), part // 2, part % 2 == 0
-
-
-def _describe(texts: list[str], language: str, barred: set[str]) -> list[Word]:
-    folded = [text.casefold().replace("’", "'") for text in texts]
-    try:
-        stems = Stemmer.Stemmer(language).stemWords(folded)
-    except KeyError:
-        stems = folded
-    stops = {word.casefold() for word in stopwords(language)}
-    words = []
-    for text, plain, stem in zip(texts, folded, stems, strict=True):
-        acronym = text.isupper() and 1 < len(text.replace(".", "")) <= 3
-        unspaced = not text.isascii() and bool(_IS_UNSPACED.match(text))
-        words.append(
-            Word(
-                text,
-                text.replace(".", "") if acronym else stem,
-                language,
-                barred=not text[0].isalnum() or len(text) > _MAX_WORD_CHARS or plain in barred,
-                stop=bool(_PARTICLE.match(text)) if unspaced else plain in stops and not acronym,
-                unspaced=unspaced,
-            )
-        )
-    return words
