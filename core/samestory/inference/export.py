@@ -19,6 +19,7 @@ from transformers import (
 from samestory.errors import first_line
 
 _LOADING = {"attn_implementation": "eager", "dtype": torch.float32}
+_BERT_LAYERS = ("bert", "roberta", "xlm-roberta")
 
 
 class _Graph(torch.nn.Module):  # type: ignore[misc]
@@ -37,11 +38,21 @@ class _Graph(torch.nn.Module):  # type: ignore[misc]
         return self.model(**inputs).logits
 
 
+def _skip_unread_tokens(model: Any) -> None:
+    """Where only the first token's output is read, the last layer need not finish the others."""
+    if model.config.model_type in _BERT_LAYERS:
+        model.base_model.encoder.layer[-1].attention.output.register_forward_pre_hook(
+            lambda _, inputs: tuple(one[:, :1] for one in inputs)
+        )
+
+
 def _load(task: str, name: str, delta: str) -> tuple[Any, Any, Any]:
     if task == "embedding":
         from sentence_transformers import SentenceTransformer
 
         model = SentenceTransformer(name, device="cpu", model_kwargs=_LOADING)
+        if any(one.get_config_dict().get("pooling_mode") == "cls" for one in list(model)[1:]):
+            _skip_unread_tokens(model[0].auto_model)
         return model, model.tokenizer, model[0].auto_model.config
     kind = AutoModelForSequenceClassification if task == "pair" else AutoModelForTokenClassification
     model = kind.from_pretrained(name, **_LOADING, **({"num_labels": 1} if delta else {}))
@@ -49,6 +60,8 @@ def _load(task: str, name: str, delta: str) -> tuple[Any, Any, Any]:
         from peft import PeftModel
 
         model = PeftModel.from_pretrained(model, delta).merge_and_unload()
+    if task == "pair":
+        _skip_unread_tokens(model)
     return model, AutoTokenizer.from_pretrained(name), model.config
 
 

@@ -24,7 +24,7 @@ from samestory.settings import Device
 Task = Literal["embedding", "pair", "tokens"]
 
 # Raise this when `export` changes what it writes.
-_RECIPE = 1
+_RECIPE = 2
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 # All models and requests share one thread for each core, so that none is oversubscribed.
