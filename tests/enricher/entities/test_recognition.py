@@ -1,15 +1,15 @@
-import subprocess
-import sys
+from contextlib import closing
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from structlog.testing import capture_logs
 
-from samestory.errors import Misconfigured
+from samestory.errors import Misconfigured, SamestoryError
 from samestory.v1.article_pb2 import Article
 from samestory.v1.entity_pb2 import ENTITY_TYPE_PERSON, ENTITY_TYPE_PLACE
 from samestory_enricher.entities.base.schema import base_path
+from samestory_enricher.entities.recognition.spacy_ner import SpacyProcess
 
 REPORT = Article(
     id="report",
@@ -87,6 +87,7 @@ def test_the_transformer_stands_in_for_spacy_and_says_so_once(open_finder):
     with capture_logs() as logs:
         found = finder.find([REPORT, REPORT], ["en", "de"])
     assert found[0][0].entity.type == ENTITY_TYPE_PERSON
+    assert not any(one.entity.type for one in found[1]), "the English model read German"
     assert sum("no spaCy pipeline" in line["event"] for line in logs) == 1
 
 
@@ -96,15 +97,13 @@ def test_a_missing_pipeline_folder_is_named(open_finder, tmp_path):
         finder.find([REPORT], ["en"])
 
 
-def test_spacy_is_imported_without_torch_which_still_imports_later():
-    program = (
-        "import sys\n"
-        "from samestory_enricher.entities.recognition.spacy_ner import _import_spacy\n"
-        "_import_spacy()\n"
-        "assert 'torch' not in sys.modules\n"
-        "import torch\n"
-    )
-    subprocess.run([sys.executable, "-c", program], check=True)
+def test_spacy_is_started_again_after_its_process_died(tmp_path):
+    with closing(SpacyProcess([], tmp_path)) as spacy:
+        spacy._process.kill()
+        with pytest.raises(SamestoryError, match="process ended"):
+            spacy.has(str(tmp_path))
+        with pytest.raises(Misconfigured, match="cannot load the spaCy pipeline"):
+            spacy.has(str(tmp_path))
 
 
 def test_finding_and_linking_can_be_turned_off(open_finder, add):

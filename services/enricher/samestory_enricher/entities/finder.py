@@ -34,9 +34,9 @@ class EntityFinder:
     def __init__(self, settings: Settings, want: Callable[[str, set[str]], None]) -> None:
         self._settings = settings.entities
         self._want = want
-        self._models = Models(settings)
         self._path = base_path(settings)
         self._base = BaseReader(self._path if settings.entities.link else None)
+        self._models = Models(settings)
         self._lock = threading.Lock()
         self.servicers: list[object] = [Linker(self)]
 
@@ -98,6 +98,7 @@ class EntityFinder:
             yield self._base
 
     def close(self) -> None:
+        self._models.close()
         with self._lock:
             self._base.close()
 

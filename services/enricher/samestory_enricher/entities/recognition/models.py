@@ -1,13 +1,13 @@
 """Choosing and loading the model that finds names in a language."""
 
 import threading
-from functools import cache
+from functools import cache, partial
 
 import structlog
 
 from samestory.errors import Misconfigured
 from samestory.settings import Settings
-from samestory_enricher.entities.recognition.spacy_ner import SpacyRecognizer, locate_pipeline
+from samestory_enricher.entities.recognition.spacy_ner import SpacyProcess
 from samestory_enricher.entities.recognition.spans import Recognizer
 from samestory_enricher.entities.recognition.transformer_ner import TransformerRecognizer
 
@@ -15,13 +15,16 @@ log = structlog.get_logger()
 
 
 class Models:
-    """Loads each model when an article first needs it."""
+    """Loads a transformer, or fetches a pipeline, when an article first needs it."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings.entities
         self._cache_dir = settings.cache_dir
         self._device = settings.device
         self._lock = threading.Lock()
+        self._process = None
+        if self._settings.recognizer == "spacy":
+            self._process = SpacyProcess(self._settings.spacy_pipelines.values(), self._cache_dir)
         self._spacy = cache(self._load_spacy)
         self._transformer = cache(self._load_transformer)
         self._stand_in = cache(self._load_stand_in)
@@ -37,11 +40,18 @@ class Models:
                 name = self._settings.spacy_pipelines.get(tag)
                 if name and (pipeline := self._spacy(name)):
                     return pipeline, False
-            return self._stand_in(), True
+            stand_in = self._stand_in()
+            # It knows only English, and takes every German noun for a name.
+            return (stand_in if language == "en" else None), True
+
+    def close(self) -> None:
+        if self._process:
+            self._process.close()
 
     def _load_spacy(self, name: str) -> Recognizer | None:
-        source = locate_pipeline(name)
-        return SpacyRecognizer(source) if source else None
+        if self._process and self._process.has(name):
+            return partial(self._process.find, name)
+        return None
 
     def _load_transformer(self) -> Recognizer:
         return TransformerRecognizer(
@@ -50,8 +60,8 @@ class Models:
 
     def _load_stand_in(self) -> Recognizer | None:
         log.warning(
-            "no spaCy pipeline can be had, so a transformer finds names; see "
-            "entities.spacy_pipelines",
+            "no spaCy pipeline can be had, so a transformer finds names in English and capitals "
+            "in other languages; `python -m spacy download xx_ent_wiki_sm` installs one",
             model=self._settings.transformers_model,
         )
         try:

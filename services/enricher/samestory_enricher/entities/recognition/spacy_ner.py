@@ -1,95 +1,66 @@
-"""Names found by spaCy."""
+"""Names found by spaCy, in a process of its own."""
 
+import os
+import pickle
+import subprocess
 import sys
 import threading
-import warnings
-from collections.abc import Sequence
-from importlib import import_module
-from importlib.util import find_spec
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import structlog
-
-from samestory.errors import Misconfigured, first_line
+from samestory.errors import Misconfigured, SamestoryError
 from samestory_enricher.entities.recognition.spans import LABEL_TYPES, Span
 
-_UNUSED = ["tagger", "morphologizer", "parser", "senter", "attribute_ruler", "lemmatizer"]
 
-log = structlog.get_logger()
+class SpacyProcess:
+    """Starts at once and loads the pipelines that are installed, while the enricher starts too."""
 
-
-class SpacyRecognizer:
-    def __init__(self, source: str | Path) -> None:
-        try:
-            with warnings.catch_warnings():
-                # The hub's pipelines were saved by an earlier minor version, which is harmless.
-                warnings.filterwarnings("ignore", r"\[W095\]")
-                self._nlp = _import_spacy().load(source, exclude=_UNUSED)
-        except (OSError, ValueError) as error:
-            raise Misconfigured(
-                f"cannot load the spaCy pipeline {source}: {first_line(error)}",
-                reason="MODEL_MISSING",
-            ) from None
-        # Most pipelines give the recogniser an encoder of its own.
-        shared = dict(self._nlp.pipeline).get("tok2vec")
-        if shared and not shared.listeners:
-            self._nlp.remove_pipe("tok2vec")
+    def __init__(self, pipelines: Iterable[str], cache_dir: Path) -> None:
+        self._arguments = (list(pipelines), cache_dir)
         self._lock = threading.Lock()
+        self._start()
 
-    def __call__(self, texts: Sequence[str]) -> list[list[Span]]:
-        # The zone frees the words seen, which would otherwise pile up in a long run.
-        with self._lock, self._nlp.memory_zone():
-            return [
-                [
-                    Span(name.start_char, name.end_char, LABEL_TYPES[name.label_])
-                    for name in doc.ents
-                    if name.label_ in LABEL_TYPES
-                ]
-                for doc in self._nlp.pipe(texts, batch_size=32)
-            ]
+    def has(self, pipeline: str) -> bool:
+        """Whether it is an installed package, a folder or on the Hugging Face hub."""
+        return self._ask(pipeline, []) is not None
 
+    def find(self, pipeline: str, texts: Sequence[str]) -> list[list[Span]]:
+        return [
+            [Span(start, end, LABEL_TYPES[kind]) for start, end, kind in one if kind in LABEL_TYPES]
+            for one in self._ask(pipeline, texts)
+        ]
 
-def locate_pipeline(name: str) -> str | Path | None:
-    """Find a pipeline as an installed package, a folder or on the Hugging Face hub."""
-    if name.isidentifier() and find_spec(name):
-        return name
-    if (folder := Path(name).expanduser()).is_dir():
-        return folder
-    if name.startswith(("/", "~", ".")):
-        raise Misconfigured(f"there is no spaCy pipeline in {name}", reason="MODEL_MISSING")
-    from huggingface_hub import snapshot_download
+    def close(self) -> None:
+        with suppress(BrokenPipeError), self._process:
+            self._process.kill()
 
-    repository = name if "/" in name else f"spacy/{name}"
-    for cached in (True, False):
-        try:
-            return Path(
-                snapshot_download(repository, ignore_patterns="*.whl", local_files_only=cached)
+    def _start(self) -> None:
+        self._process: Any = subprocess.Popen(
+            [sys.executable, "-Pm", f"{__package__}.spacy_worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            start_new_session=True,  # Ctrl-C is for the service, which drains first.
+        )
+        self._send(self._arguments)
+
+    def _send(self, message: object) -> None:
+        pickle.dump(message, self._process.stdin)
+        self._process.stdin.flush()
+
+    def _ask(self, pipeline: str, texts: Sequence[str]) -> Any:
+        with self._lock:
+            try:
+                self._send((pipeline, list(texts)))
+                answer = pickle.load(self._process.stdout)
+            except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+                self.close()
+                self._start()
+                raise SamestoryError("spaCy's process ended; see the enricher's log") from None
+        if isinstance(answer, str):
+            raise Misconfigured(
+                f"cannot load the spaCy pipeline {pipeline}: {answer}", reason="MODEL_MISSING"
             )
-        except Exception as error:  # The hub's client raises those of its HTTP library too.
-            log.debug("no spaCy pipeline on the hub", name=repository, cause=first_line(error))
-    return None
-
-
-class _HideTorch:
-    """Makes `import torch` fail in the thread that made it, and in no other."""
-
-    def __init__(self) -> None:
-        self._thread = threading.get_ident()
-
-    def find_spec(self, name: str, *_: object) -> None:
-        if name == "torch" and threading.get_ident() == self._thread:
-            raise ModuleNotFoundError(name)
-
-
-def _import_spacy() -> Any:
-    """Import spaCy without torch (2 s, 300 MB), which only transformer pipelines need."""
-    if not any(map(find_spec, ("spacy_transformers", "spacy_curated_transformers"))):
-        hide: Any = _HideTorch()
-        # New lists, because another thread's import may be walking the old one.
-        sys.meta_path = [hide, *sys.meta_path]
-        try:
-            import_module("thinc.compat")
-        finally:
-            sys.meta_path = [finder for finder in sys.meta_path if finder is not hide]
-    return import_module("spacy")
+        return answer

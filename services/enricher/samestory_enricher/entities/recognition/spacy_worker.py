@@ -1,0 +1,99 @@
+"""The process that runs spaCy, which would otherwise hold the enricher's interpreter.
+
+It reads pickles from standard input until that is closed: first its arguments, then requests.
+"""
+
+import os
+import pickle
+import sys
+import time
+import warnings
+from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from samestory.errors import first_line
+
+_UNUSED = ["tagger", "morphologizer", "parser", "senter", "attribute_ruler", "lemmatizer"]
+# A pipeline that the hub did not give is not asked for again so soon, as that delays every start.
+_RETRY_SECONDS = 3600
+
+
+def _local(name: str) -> str | Path | None:
+    if name.isidentifier() and find_spec(name):
+        return name
+    return folder if (folder := Path(name).expanduser()).is_dir() else None
+
+
+def _from_hub(name: str, cache_dir: Path) -> Path | None:
+    if name.startswith(("/", "~", ".")):
+        raise OSError("there is no such folder")
+    repository = name if "/" in name else f"spacy/{name}"
+    refused = cache_dir / "unavailable" / repository
+    if refused.exists() and time.time() - refused.stat().st_mtime < _RETRY_SECONDS:
+        return None
+    from huggingface_hub import snapshot_download
+
+    for cached in (True, False):
+        with suppress(Exception):  # The hub's client raises those of its HTTP library too.
+            found = snapshot_download(repository, ignore_patterns="*.whl", local_files_only=cached)
+            return Path(found)
+    with suppress(OSError):
+        refused.parent.mkdir(parents=True, exist_ok=True)
+        refused.touch()
+    return None
+
+
+@cache
+def _pipeline(name: str, cache_dir: Path) -> Any:
+    import spacy
+
+    if not (source := _local(name) or _from_hub(name, cache_dir)):
+        return None
+    pipeline = spacy.load(source, exclude=_UNUSED)
+    # Most pipelines give the recogniser an encoder of its own.
+    shared = dict(pipeline.pipeline).get("tok2vec")
+    if shared and not shared.listeners:
+        pipeline.remove_pipe("tok2vec")
+    return pipeline
+
+
+def _answer(name: str, texts: list[str], cache_dir: Path) -> object:
+    """Each text's (start, end, label), or None without the pipeline, or why it does not load."""
+    try:
+        pipeline = _pipeline(name, cache_dir)
+    except (OSError, ValueError) as error:
+        return first_line(error)
+    if pipeline is None:
+        return None
+    # The zone frees the words seen, which would otherwise pile up in a long run.
+    with pipeline.memory_zone():
+        return [
+            [(found.start_char, found.end_char, found.label_) for found in doc.ents]
+            for doc in pipeline.pipe(texts, batch_size=32)
+        ]
+
+
+def main() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a pipeline prints must not get into the replies.
+    if not any(map(find_spec, ("spacy_transformers", "spacy_curated_transformers"))):
+        sys.modules["torch"] = None  # type: ignore[assignment]  # It takes 2 s and 300 MB.
+    # The hub's pipelines were saved by an earlier minor version, which is harmless.
+    warnings.filterwarnings("ignore", r"\[W095\]")
+    names, cache_dir = pickle.load(sys.stdin.buffer)
+    from thinc.api import NumpyOps, set_current_ops
+
+    set_current_ops(NumpyOps(use_blis=False))  # NumPy's own BLAS is faster.
+    for name in filter(_local, names):
+        _answer(name, [], cache_dir)
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            pickle.dump(_answer(*pickle.load(sys.stdin.buffer), cache_dir), replies)
+            replies.flush()
+
+
+if __name__ == "__main__":
+    main()
