@@ -12,6 +12,8 @@ from hypothesis import settings as hypothesis_settings
 from samestory_app.config import load_settings
 
 ROOT = Path(__file__).resolve().parent.parent
+# Starting PostgreSQL as another user really forks, and gRPC's fork handlers can then abort.
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 hypothesis_settings.load_profile("seeded")

@@ -1,29 +1,57 @@
 """The `samestory` command."""
 
+import gc
 import os
-import pkgutil
 import sys
 from importlib import import_module
+from typing import Annotated, NoReturn
 
 import typer
 
 from samestory.errors import SamestoryError
 from samestory.logs import configure_logs
-from samestory_app import commands
 from samestory_app.terminal import err, one_line
+
+# The modules in `commands`, as `--help` lists them.
+_PANELS = {
+    "Files of articles": ("cluster", "topics", "entities", "quality"),
+    "News sites": ("outlets", "pages"),
+    "A lasting store": ("ingest", "events", "analytics", "corrections", "report", "store"),
+    "Running and extending": ("serve", "health", "kb", "plugins"),
+}
 
 
 def build_app() -> typer.Typer:
-    """Gather the `app` of every module in `commands`."""
-    app = typer.Typer(
-        help="Group news articles into the events they report.",
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-    )
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    for panel, modules in _PANELS.items():
+        for name in modules:
+            part = import_module(f"samestory_app.commands.{name}").app
+            for command in (*part.registered_commands, *part.registered_groups):
+                command.rich_help_panel = panel
+            app.add_typer(part)
     return app
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"samestory {version('samestory')}")
+        raise typer.Exit
+
+
+def _root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Group news articles into the events they report."""
+
+
+def _fail(message: str) -> NoReturn:
+    err.print(f"samestory: {one_line(message)}")
+    sys.exit(1)
 
 
 def main() -> None:
@@ -31,9 +59,14 @@ def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     # A headline that the terminal's encoding lacks must not end the command.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # By default the collector runs every 700 objects, and spends a tenth of a run finding nothing.
+    gc.set_threshold(100_000)
     configure_logs("warning")
     try:
         build_app()()
     except (SamestoryError, OSError) as error:
-        err.print(f"samestory: {one_line(str(error))}")
-        sys.exit(1)
+        _fail(str(error))
+    except MemoryError:
+        _fail("out of memory; split the input")
+    finally:
+        gc.freeze()  # Spares the exit several more collections.

@@ -60,5 +60,6 @@ def scratch_store(settings: Settings) -> Iterator[Settings]:
             settings.model_copy(update={"data_dir": Path(folder)})
             .changed("entities", base=base)
             .changed("enricher", qdrant_url="")
-            .changed("clusterer", database_url=SecretStr(""), retention_days=0, max_pending=10**9)
+            .changed("clusterer", database_url=SecretStr(""), durable=False)
+            .changed("clusterer", retention_days=0, max_pending=10**9)
         )

@@ -107,8 +107,8 @@ def test_a_full_disk_refuses_the_batch_and_loses_nothing(open_store, news, ids, 
     pages = 2**30
     make_engine = database._sqlite
 
-    def limited(path):
-        engine = make_engine(path)
+    def limited(*arguments):
+        engine = make_engine(*arguments)
         event.listen(
             engine, "checkout", lambda db, *_: db.execute(f"PRAGMA max_page_count={pages}")
         )

@@ -10,7 +10,9 @@ app = typer.Typer()
 
 
 @app.command()
+@options.with_settings
 def cluster(
+    settings: options.Settings,
     files: options.Files,
     output: options.Output = None,
     limit: Annotated[
@@ -18,21 +20,15 @@ def cluster(
     ] = 25,
     columns: options.Columns = None,
     day_first: options.DayFirst = None,
-    preset: options.Preset = None,
-    config: options.Config = None,
-    assignments: options.Assignments = None,
-    data_dir: options.DataDir = None,
 ) -> None:
     """Group articles into events. --output gets {"id", "event"} for each, as JSON Lines."""
     from samestory.v1.events_pb2 import EVENT_ORDER_SIZE
-    from samestory_app.config import load_settings
     from samestory_app.event_list import counted, print_events
     from samestory_app.files.articles import read_articles
     from samestory_app.files.output import check_output, write_lines
     from samestory_app.oneoff import clustered, events_by_article
     from samestory_app.terminal import out
 
-    settings = load_settings(config, preset, assignments or (), data_dir=data_dir)
     check_output(output, files)
     file = read_articles(files, columns, day_first)
     with clustered(settings, file) as (client, _):

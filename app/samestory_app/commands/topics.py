@@ -13,7 +13,10 @@ app = typer.Typer()
 
 
 @app.command()
+@options.with_settings
 def topics(
+    settings: options.Settings,
+    context: typer.Context,
     files: Annotated[
         list[Path] | None,
         Argument(metavar="[FILE]...", help="Articles as for `cluster`. Without any, the store's."),
@@ -26,21 +29,14 @@ def topics(
     until: Annotated[str, Option(metavar="DATE", help="Articles before this time.")] = "",
     last: Annotated[bool, Option("--last", help="Show the store's newest topics again.")] = False,
     full: Annotated[bool, Option("--full", help="Print all that is known of each topic.")] = False,
-    as_json: Annotated[
-        bool, Option("--json", help="Print the topics as JSON Lines, as the API has them.")
-    ] = False,
+    as_json: options.AsJson = False,
     columns: options.Columns = None,
     day_first: options.DayFirst = None,
-    data_dir: options.DataDir = None,
     server: options.Server = None,
-    config: options.Config = None,
-    preset: options.Preset = None,
-    assignments: options.Assignments = None,
 ) -> None:
     """Organise articles into themes. --output gets {"id", "topic"} for each, as JSON Lines."""
     from contextlib import ExitStack
 
-    from samestory_app.config import load_settings
     from samestory_app.files.articles import read_articles
     from samestory_app.files.output import check_output, write_lines
     from samestory_app.oneoff import clustered
@@ -52,9 +48,9 @@ def topics(
         raise InvalidInput("--server and --last work on a store; give no file with them")
     if last and (since or until or detail):
         raise InvalidInput("--last computes nothing, so it takes no --since, --until or --detail")
-    if (server or last) and (preset or any(one.startswith("topics.") for one in assignments or ())):
+    assigned = any(one.startswith("topics.") for one in context.params["assignments"] or ())
+    if (server or last) and (context.params["preset"] or assigned):
         raise InvalidInput("with --server or --last, this command's topic settings have no effect")
-    settings = load_settings(config, preset, assignments or (), data_dir=data_dir)
     query = query_of(since, until, detail)
     check_output(output, files or ())
     file = read_articles(files, columns, day_first) if files else None

@@ -26,7 +26,7 @@ class Page:
     `key` is the type of that sort key, or the types of its parts.
     """
 
-    def __init__(self, request: Any, most: int, key: Any = None) -> None:
+    def __init__(self, request: Any, most: int, key: Any = int) -> None:
         self.size: int = request.page_size or min(DEFAULT_PAGE_SIZE, most)
         check_range(self.size, 1, most, "page_size")
         query = type(request)()
@@ -65,8 +65,6 @@ class Page:
 
 def _fits(value: Any, kind: Any) -> bool:
     """Whether the value is of the kind, and one that a database can hold."""
-    if kind is None:
-        return True
     if isinstance(kind, tuple):
         return type(value) is list and len(value) == len(kind) and all(map(_fits, value, kind))
     if kind is str:

@@ -10,6 +10,9 @@ class ClustererSettings(ServiceSection):
     database_url: SecretStr = SecretStr("")
     """A PostgreSQL URL, `postgresql://user:password@host/name`. By default the store is the
     SQLite file `store.sqlite` in `data_dir`."""
+    durable: bool = True
+    """Whether each commit to SQLite waits for the disk. One-off runs turn it off; in a lasting
+    store, a power cut could then damage the file."""
     writer: bool = True
     """Whether this clusterer may be elected to do the clustering. All serve every call."""
     max_pending: int = Field(default=200_000, ge=1)

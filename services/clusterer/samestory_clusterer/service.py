@@ -34,6 +34,7 @@ def open_service(settings: Settings, draining: threading.Event) -> Iterator[Sequ
             thread.start()
             # Work that does not end in time is as safe to cut off as by a crash.
             stack.callback(thread.join, settings.drain_seconds)
+            stack.callback(database.wake)
             stack.callback(draining.set)
 
         if settings.clusterer.writer:

@@ -58,9 +58,7 @@ def test_a_topic_with_few_phrases_stays_only_if_its_articles_share_a_subject():
 
 
 def test_sentences_and_pop_ups_that_unrelated_articles_share_are_boilerplate():
-    pop_up = (
-        "Senators balk at a long trial Ministers make a play for the votes of veterans and more"
-    )
+    pop_up = "Senators balk at a long trial Ministers make a play for the votes of veterans"
     own = ["signed the law.", "met the envoy.", "flew home."]
     texts = [f"Mirela Okonde{pop_up} MORE {one} She {one} Sign up for our letter." for one in own]
     found = Boilerplate([*texts, "Nothing shared."], np.array([0, 1, 2, 3]))

@@ -40,7 +40,7 @@ from samestory_clusterer.store.schema import FORMAT, metadata, state, version
 POLL_SECONDS = 0.2
 _MIGRATION_LOCK = 0x53414D45_00000001
 _POOL = {"pool_size": 8, "max_overflow": 16, "hide_parameters": True}
-_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
+_PRAGMAS = ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON")
 
 
 def sqlite_path(settings: Settings) -> Path | None:
@@ -54,7 +54,8 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         self.path = sqlite_path(settings)
         url = settings.clusterer.database_url.get_secret_value()
-        self.engine = _sqlite(self.path) if self.path else _postgresql(url)
+        durable = settings.clusterer.durable
+        self.engine = _sqlite(self.path, durable) if self.path else _postgresql(url)
         self._name = f"the store {self.path or 'in PostgreSQL'}"
         # Threads queue here rather than in SQLite's busy handler, which sleeps and retries.
         self._writing = threading.Lock()
@@ -159,7 +160,7 @@ def migrate(connection: Connection, target: str) -> None:
         ) from None
 
 
-def _sqlite(path: Path) -> Engine:
+def _sqlite(path: Path, durable: bool) -> Engine:
     path.parent.mkdir(parents=True, exist_ok=True)
     # With no isolation level the driver leaves BEGIN to us.
     options = {"timeout": 120, "isolation_level": None}
@@ -167,7 +168,7 @@ def _sqlite(path: Path) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: Any) -> None:
-        for pragma in _PRAGMAS:
+        for pragma in (f"synchronous={'FULL' if durable else 'OFF'}", *_PRAGMAS):
             connection.execute(f"PRAGMA {pragma}")
 
     return engine

@@ -65,7 +65,7 @@ class TopicServicer(TopicServiceServicer):
     def ListTopics(
         self, request: pb.ListTopicsRequest, context: ServicerContext
     ) -> pb.ListTopicsResponse:
-        page = Page(request, 1000)
+        page = Page(request, 1000, (int, int))
         run_id, after = page.after or (request.run_id, 0)
         with self._database.read() as connection:
             run = runs.finished_run(connection, run_id)
@@ -78,7 +78,7 @@ class TopicServicer(TopicServiceServicer):
     def ListTopicArticles(
         self, request: pb.ListTopicArticlesRequest, context: ServicerContext
     ) -> pb.ListTopicArticlesResponse:
-        page = Page(request, 20_000)
+        page = Page(request, 20_000, (int, int))
         run_id, after = page.after or (request.run_id, -1)
         placed = topic_articles.c
         with self._database.read() as connection:

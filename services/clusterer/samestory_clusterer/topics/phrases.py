@@ -109,11 +109,8 @@ def _scored(
     topics, by_event = grouping(labels), grouping(codes(events.tolist()))
     topic_events = (topics @ by_event.T).sign()
     voters = (topics * votes).tocsr()
-    held, stressed, events_with = (
-        voters @ holds,
-        voters @ stress,
-        topic_events @ (by_event @ holds).sign(),
-    )
+    held, stressed = voters @ holds, voters @ stress
+    events_with = topic_events @ (by_event @ holds).sign()
     everywhere = holds.T @ votes
     for topic, (own, size) in enumerate(zip(topics @ votes, topic_events.sum(axis=1), strict=True)):
         fewest = 1 + (size > 2) + (size >= 10)
