@@ -11,7 +11,7 @@ from samestory_clusterer.graph import tiling
 from samestory_clusterer.graph.candidates import Pairs
 from samestory_clusterer.graph.doubt import doubtful_edges
 from samestory_clusterer.graph.links import Links
-from samestory_clusterer.graph.merging import constrained, numbered
+from samestory_clusterer.graph.merging import constrained, keep_crowds, numbered
 
 
 def graph_of(size, edges):
@@ -57,9 +57,17 @@ def test_the_costly_signal_goes_where_it_can_move_an_article():
     graph = graph_of(12, [*solid, (8, 9, 0.4), (10, 11, 0.999)])
     labels = np.array([0] * 8 + [1, 2, 3, 3])
     fresh = np.zeros(len(graph.left), dtype=bool)
-    chosen = doubtful_edges(graph, labels, fresh, budget=1)
+    chosen = doubtful_edges(graph, labels, fresh, budget=1, threshold=0.35)
     assert graph.left[chosen].tolist() == [8]
-    assert not (doubtful_edges(graph, labels, chosen, budget=9) & chosen).any()
+    assert not (doubtful_edges(graph, labels, chosen, budget=9, threshold=0.35) & chosen).any()
+
+
+def test_a_crowded_event_stays_whole_unless_second_opinions_weaken_it():
+    ring = [(node, node + 1) for node in range(23)]
+    before, up, down = (graph_of(24, [(*edge, w) for edge in ring]) for w in (0.3, 0.4, 0.2))
+    old, pieces = np.repeat([0, 1], [20, 4]), np.arange(24) // 2
+    assert sorted(np.bincount(keep_crowds(before, up, old, pieces))) == [2, 2, 20]
+    assert (keep_crowds(before, down, old, pieces) == pieces).all()
 
 
 def test_tiles_stay_small_and_score_every_pair(monkeypatch):

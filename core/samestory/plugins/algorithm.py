@@ -31,7 +31,14 @@ class Graph:
         return half + half.T
 
 
-class GraphAlgorithm(Plugin, ABC):
+class _Grouping(Plugin, ABC):
+    @property
+    def threshold(self) -> float:
+        """About the mean score with a group's articles at which one more joins it."""
+        return 0.5
+
+
+class GraphAlgorithm(_Grouping):
     """Finds communities in a weighted graph."""
 
     local: ClassVar[bool] = False
@@ -43,7 +50,7 @@ class GraphAlgorithm(Plugin, ABC):
         """Return a label for each node, or NOISE. The same input must give the same output."""
 
 
-class MatrixAlgorithm(Plugin, ABC):
+class MatrixAlgorithm(_Grouping):
     """Finds clusters among the rows of a matrix."""
 
     local: ClassVar[bool] = False

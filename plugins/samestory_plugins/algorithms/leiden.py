@@ -34,6 +34,10 @@ class Leiden(GraphAlgorithm):
         resolution: float = Field(default=0.35, gt=0)
         """Two groups join when the mean weight over all their pairs is above this."""
 
+    @property
+    def threshold(self) -> float:
+        return self.options.resolution
+
     def partition(self, graph: Graph) -> Ints:
         import leidenalg
 

@@ -6,17 +6,17 @@ from samestory.arrays import Bools, Ints
 from samestory.plugins.algorithm import Graph
 from samestory_clusterer.graph.merging import membership
 
-# About the mean score at which an article joins a group.
-TURNING_POINT = 0.35
 # Edges that matter less than this are not worth scoring again, whatever budget is left.
 _LEAST_DOUBT = 0.08
 
 
-def doubtful_edges(graph: Graph, labels: Ints, settled: Bools, budget: int) -> Bools:
+def doubtful_edges(
+    graph: Graph, labels: Ints, settled: Bools, budget: int, threshold: float
+) -> Bools:
     """Mark at most `budget` edges whose second opinion is likeliest to move an article.
 
     An edge matters if it is itself unsure, if it is a large part of what ties one end to the other
-    end's group, and if that tie is near the turning point.
+    end's group, and if that tie is near the `threshold` at which an article joins a group.
     """
     chosen = np.zeros(len(settled), dtype=bool)
     if settled.all():
@@ -26,7 +26,7 @@ def doubtful_edges(graph: Graph, labels: Ints, settled: Bools, budget: int) -> B
     def leverage(node: Ints, other: Ints) -> np.ndarray:
         partners = sizes[labels[other]] - (labels[node] == labels[other])
         mean = ties[node, labels[other]] / partners
-        return 1 / (np.sqrt(partners) * (np.abs(mean - TURNING_POINT) + 0.1))
+        return 1 / (np.sqrt(partners) * (np.abs(mean - threshold) + 0.1))
 
     reach = np.minimum(leverage(graph.left, graph.right), leverage(graph.right, graph.left))
     doubt = np.where(settled, 0, graph.weight * (1 - graph.weight) * reach)

@@ -16,9 +16,9 @@ from samestory.v1.enricher_pb2_grpc import EnricherServiceStub
 from samestory.v1.scorer_pb2 import PairScore, ScorePairsRequest
 from samestory.v1.scorer_pb2_grpc import ScorerServiceStub
 from samestory_clusterer.graph.candidates import Candidates, OnProgress, Pairs, no_progress
-from samestory_clusterer.graph.doubt import TURNING_POINT, doubtful_edges
+from samestory_clusterer.graph.doubt import doubtful_edges
 from samestory_clusterer.graph.links import Links
-from samestory_clusterer.graph.merging import Pair, constrained, merge_large, numbered
+from samestory_clusterer.graph.merging import Pair, constrained, keep_crowds, merge_large, numbered
 from samestory_clusterer.graph.tiling import explain_pairs, score_pairs
 
 # Small runs get more than their share of costly pairs, as that takes only seconds, and a stream's
@@ -36,8 +36,6 @@ class Grouping:
 
 
 class Grouper:
-    threshold = TURNING_POINT
-
     def __init__(
         self, settings: Settings, enricher: EnricherServiceStub, scorer: ScorerServiceStub
     ) -> None:
@@ -46,7 +44,7 @@ class Grouper:
         self._scorer = scorer
         kind = load_plugins("algorithm", settings).get(settings.graph.algorithm)
         self._algorithm: Algorithm = kind.create(settings)
-        self.local = self._algorithm.local
+        self.local, self.threshold = self._algorithm.local, self._algorithm.threshold
 
     def link(self, ids: Sequence[str], on_progress: OnProgress = no_progress) -> Links:
         """Score the edges between indexed articles and their neighbours."""
@@ -77,11 +75,12 @@ class Grouper:
         `changed` counts those that are new or have new links; it sets the budget of costly pairs.
         """
         graph, settled = links.within(ids)
-        labels = self._partition(ids, graph)
+        labels = self._merged(graph, self._partition(ids, graph))
         doubtful = self._doubtful(graph, labels, settled, changed)
         if doubtful.any():
-            graph = self._second_opinion(ids, graph, doubtful)
-            labels = self._partition(ids, graph)
+            before, graph = graph, self._second_opinion(ids, graph, doubtful)
+            pieces = keep_crowds(before, graph, labels, self._partition(ids, graph))
+            labels = self._merged(graph, pieces)
         if together or apart:
             labels = constrained(graph, labels, _nodes(ids, together), _nodes(ids, apart))
         groups: dict[int, list[str]] = {}
@@ -102,17 +101,19 @@ class Grouper:
         if len(ids) < 2:
             return np.zeros(len(ids), dtype=np.int64)
         if isinstance(self._algorithm, GraphAlgorithm):
-            labels = numbered(run_algorithm(self._algorithm, graph))
-            return merge_large(graph, labels, self._settings.merge_support)
+            return numbered(run_algorithm(self._algorithm, graph))
         table = ArticleTable(list(self._candidates.features(ids)))
         return numbered(run_algorithm(self._algorithm, table.matrix(self._settings.matrix)))
+
+    def _merged(self, graph: Graph, labels: Ints) -> Ints:
+        return merge_large(graph, labels, self._settings.merge_support)
 
     def _doubtful(self, graph: Graph, labels: Ints, settled: Bools, changed: int) -> Bools:
         counted = max(changed, *(min(times * changed, most) for times, most in _BOOSTS))
         budget = ceil(self._settings.costly_pairs * counted)
         if not budget or not self._scorer.ScorePairs(ScorePairsRequest()).refinable:
             return np.zeros_like(settled)
-        return doubtful_edges(graph, labels, settled, budget)
+        return doubtful_edges(graph, labels, settled, budget, self.threshold)
 
     def _second_opinion(self, ids: Sequence[str], graph: Graph, edges: Bools) -> Graph:
         used, ends = np.unique([graph.left[edges], graph.right[edges]], return_inverse=True)

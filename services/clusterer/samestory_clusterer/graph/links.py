@@ -36,6 +36,5 @@ class Links:
         order = np.lexsort((right, left))
         order = order[left[order] >= 0]
         weight = np.asarray(self.score, dtype=np.float32)[order]
-        return Graph(len(ids), left[order], right[order], weight), np.asarray(self.refined, bool)[
-            order
-        ]
+        refined = np.asarray(self.refined, dtype=bool)[order]
+        return Graph(len(ids), left[order], right[order], weight), refined

@@ -34,7 +34,7 @@ def merge_large(graph: Graph, labels: Ints, support: float) -> Ints:
     scored and count as 0, so the algorithm cuts it into pieces that are still tied in this way.
     """
     adjacency = graph.adjacency()
-    while support:
+    while support and len(graph.left):
         members, sizes = membership(labels), np.bincount(labels)
         ties = (members.T @ adjacency @ members).tocoo()
         outward = np.bincount(ties.row, ties.data * (ties.row != ties.col), len(sizes))
@@ -57,6 +57,17 @@ def merge_large(graph: Graph, labels: Ints, support: float) -> Ints:
                 gone.add(small)
         labels = numbered(target[labels])
     return labels
+
+
+def keep_crowds(before: Graph, after: Graph, old: Ints, new: Ints) -> Ints:
+    """Return `new`, but with each crowded group of `old` whole if it is tied as well as before.
+
+    Such a group grows from one large piece, and a few changed scores can leave none to begin with.
+    """
+    sizes, inner = np.bincount(old), old[before.left] == old[before.right]
+    gain = np.bincount(old[before.left], (after.weight - before.weight) * inner, len(sizes))
+    kept = ((sizes >= _CROWDED) & (gain >= 0))[old]
+    return numbered(np.where(kept, len(new) + old, new))
 
 
 def constrained(
