@@ -6,8 +6,8 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import ClassVar, Literal
 from weakref import WeakValueDictionary
@@ -25,6 +25,8 @@ Task = Literal["embedding", "pair", "tokens"]
 
 # Raise this when `export` changes what it writes.
 _RECIPE = 2
+# No prose has more on average, so the tokenizer need not read further.
+CHARS_PER_TOKEN = 6
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 # All models and requests share one thread for each core, so that none is oversubscribed.
@@ -94,12 +96,18 @@ class Model:
         room = self.max_tokens - tokenizer.num_special_tokens_to_add(len(texts) > 1)
         return encode(tokenizer, texts, min(tokens, room // len(texts)))
 
-    def run(self, encodings: Sequence[Encoding]) -> list[Floats]:
-        """Return, for each input, its vector, its logits, or a row of logits for each token."""
-        keys = [tuple(one.ids) for one in encodings]
-        distinct = dict(zip(keys, encodings, strict=True))
-        results = dict(zip(distinct, _workers.map(self._run_one, distinct.values()), strict=True))
-        return [results[key] for key in keys]
+    def run(self, encodings: Iterable[Encoding]) -> list[Floats]:
+        """Return, for each input, its vector, its logits, or a row of logits for each token.
+
+        Each starts as soon as it is given, so the rest can be tokenised meanwhile.
+        """
+        started: dict[tuple[int, ...], Future[Floats]] = {}
+        results = []
+        for one in encodings:
+            if (key := tuple(one.ids)) not in started:
+                started[key] = _workers.submit(self._run_one, one)
+            results.append(started[key])
+        return [one.result() for one in results]
 
     def _run_one(self, encoding: Encoding) -> Floats:
         inputs = {"input_ids": np.array([encoding.ids], dtype=np.int64)}
@@ -120,7 +128,8 @@ def _check_provider(wanted: str, present: Sequence[str]) -> None:
 
 def encode(tokenizer: Tokenizer, texts: Sequence[str], tokens: int) -> Encoding:
     """One input from a text or a pair, cut to `tokens` each and given the special tokens."""
-    parts = [tokenizer.encode(text, add_special_tokens=False) for text in texts]
+    chars = tokens * CHARS_PER_TOKEN
+    parts = [tokenizer.encode(text[:chars], add_special_tokens=False) for text in texts]
     for part in parts:
         part.truncate(tokens)
     return tokenizer.post_process(parts[0], parts[1] if len(parts) > 1 else None)

@@ -44,10 +44,8 @@ class CrossEncoder(Scorer):
             raise ValueError(f"{options.model} has {len(self._model.labels)} outputs, not one")
 
     def score(self, articles: ArticleTable, left: Ints, right: Ints) -> Floats:
-        texts = [
-            opening_of(one.title, one.lead)[: 10 * self.options.tokens] for one in articles.features
-        ]
+        texts = [opening_of(one.title, one.lead) for one in articles.features]
         # In sorted order, so that the answer does not depend on which article comes first.
         pairs = [sorted((texts[a], texts[b])) for a, b in zip(left, right, strict=True)]
-        encodings = [self._model.encode(*pair, tokens=self.options.tokens) for pair in pairs]
+        encodings = (self._model.encode(*pair, tokens=self.options.tokens) for pair in pairs)
         return expit(np.concatenate(self._model.run(encodings)))

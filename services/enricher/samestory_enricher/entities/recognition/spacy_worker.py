@@ -52,7 +52,8 @@ def _pipeline(name: str, cache_dir: Path) -> Any:
 
     if not (source := _local(name) or _from_hub(name, cache_dir)):
         return None
-    pipeline = spacy.load(source, exclude=_UNUSED)
+    # The strings are the words seen in training, which take up to a second to load.
+    pipeline = spacy.load(source, exclude=[*_UNUSED, "strings"])
     # Most pipelines give the recogniser an encoder of its own.
     shared = dict(pipeline.pipeline).get("tok2vec")
     if shared and not shared.listeners:
