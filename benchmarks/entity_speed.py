@@ -53,7 +53,7 @@ def inflate(small: Path, large: Path, aliases: int) -> None:
 
 
 def article_costs(path: Path, articles: list[Article]) -> list[str]:
-    """Return milliseconds of CPU an article: linking alone, then all with and without spaCy."""
+    """Return milliseconds an article: linking alone, then all with and without spaCy."""
     languages, costs = ["en"] * len(articles), []
     with open_finder(path, recognizer="capitals") as finder:
         found = [
@@ -62,17 +62,17 @@ def article_costs(path: Path, articles: list[Article]) -> list[str]:
         with finder.base() as base:
             base.candidates.cache_clear()
             base.entity.cache_clear()
-            started = time.process_time()
+            started = time.perf_counter()
             for document, spans in found:
                 link(document.text, spans, document.lexicon, "2020-01-01")
-            costs.append(time.process_time() - started)
+            costs.append(time.perf_counter() - started)
     for recognizer in ("capitals", "spacy"):
         with open_finder(path, recognizer=recognizer) as finder:
             finder.find(articles[:1], ["en"])
-            started = time.process_time()
+            started = time.perf_counter()
             for batch in batched(articles, 64):
                 finder.find(batch, ["en"] * len(batch))
-            costs.append(time.process_time() - started)
+            costs.append(time.perf_counter() - started)
     return [f"{1000 * cost / len(articles):.2f}" for cost in costs]
 
 
@@ -121,9 +121,9 @@ def request_costs(folder: Path, count: int) -> Iterator[tuple[str, str]]:
             ("Its volume", volume, pb.GetEntityVolumeRequest(filter={"entity": "Q1"})),
         ]:
             method(request, None)
-            started = time.process_time()
+            started = time.perf_counter()
             method(request, None)
-            yield name, f"{1000 * (time.process_time() - started):.0f}"
+            yield name, f"{1000 * (time.perf_counter() - started):.0f}"
 
 
 def main() -> None:

@@ -5,11 +5,15 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 SAMESTORY = Path(sys.executable).with_name("samestory")
 EVENT_SETS = (
@@ -29,18 +33,31 @@ def read_jsonl(path: Path) -> list[dict[str, Any]]:
 class Cost:
     seconds: float
     megabytes: float
-    """The peak resident memory."""
+    """The peak resident memory, together with that of any child processes."""
 
 
 def run_process(*command: str | Path) -> Cost:
     """Run a whole process, which must succeed, and measure it."""
     started = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
+    parent = psutil.Process(process.pid)
+    ended, together = threading.Event(), [0]
+
+    def watch() -> None:
+        while not ended.wait(0.25):
+            with suppress(psutil.Error):
+                family = [parent, *parent.children(recursive=True)]
+                together.append(sum(one.memory_info().rss for one in family))
+
+    threading.Thread(target=watch).start()
+    try:
+        _, status, usage = os.wait4(process.pid, 0)
+    finally:
+        ended.set()
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+    return Cost(time.perf_counter() - started, max(usage.ru_maxrss / 2**10, max(together) / 2**20))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -29,7 +29,7 @@ def row(label: str, cost: Cost, note: str = "") -> list[str]:
     return [label, f"{cost.seconds:.1f}", f"{cost.megabytes:,.0f}", note]
 
 
-def rows(data: Path, scratch: Path, large: bool) -> Iterator[list[str]]:
+def rows(data: Path, scratch: Path, large: bool, sample: int) -> Iterator[list[str]]:
     load = data / "load" / "en-2k.jsonl.gz"
     cluster(SAMPLE)  # Converts the models if this is their first use.
     imports = run_process(sys.executable, "-c", "import bertopic")
@@ -50,6 +50,12 @@ def rows(data: Path, scratch: Path, large: bool) -> Iterator[list[str]]:
     write_lines((one | {"published": "2019-09-01"} for one in articles), scratch / "day.jsonl")
     yield against_peer("The same, all dated on one day", cluster(scratch / "day.jsonl"))
     yield against_peer("`--preset fast` on en-2k", cluster(load, "--preset", "fast"))
+    if sample:
+        by_date = sorted(articles, key=lambda one: one["published"])
+        write_lines(by_date[:sample], some := scratch / "sample.jsonl")
+        ours, theirs = cluster(some), cluster(some, "--preset", "multi-signal")
+        yield row(f"`--preset multi-signal` on {sample:,} of en-2k", theirs)
+        yield row("Default on those", ours, f"{theirs.seconds / ours.seconds:.0f}x its speed")
     if large:
         articles += read_jsonl(data / "load" / "en-8k.jsonl.gz")
         write_lines([*articles, *map(_years_later, articles)], scratch / "20k.jsonl")
@@ -66,10 +72,14 @@ def _years_later(article: dict[str, str]) -> dict[str, str]:
 
 
 def main(
-    data: Path, large: Annotated[bool, typer.Option(help="Also cluster 20,000 articles.")] = False
+    data: Path,
+    large: Annotated[bool, typer.Option(help="Also cluster 20,000 articles.")] = False,
+    sample: Annotated[
+        int, typer.Option(help="Also run multi-signal on so many articles, at 0.5 s each.")
+    ] = 0,
 ) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        print_table(["Run", "Seconds", "Peak MB", ""], rows(data, Path(scratch), large))
+        print_table(["Run", "Seconds", "Peak MB", ""], rows(data, Path(scratch), large, sample))
 
 
 if __name__ == "__main__":
