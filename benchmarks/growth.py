@@ -13,7 +13,6 @@ import tempfile
 import threading
 import time
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +37,7 @@ from samestory_clusterer.store.events import publish
 from samestory_enricher.corpus import Corpus
 from samestory_enricher.index.edge import EdgeBackend
 from samestory_enricher.record import Record
+from samestory_enricher.terms import Terms
 
 END = 1_780_000_000
 SPACING = 24 * 3600 / 2000
@@ -142,10 +142,9 @@ def copy_points(folder, shift):
 def disguised(record):
     """Real news does not repeat word for word after five days, and chain into one event."""
     record.features.embedding = np.roll(record.embedding, 1).tobytes()
-    terms = {
-        name: replace(one, indices=np.sort(one.indices ^ 1)) for name, one in record.terms.items()
-    }
-    return Record(record.features, terms)
+    rows = record.terms.rows.copy()
+    rows["key"] = np.sort(rows["key"] ^ 1)
+    return Record(record.features, Terms(rows))
 
 
 def measure(store, new):

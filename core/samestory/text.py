@@ -9,12 +9,12 @@ _MIN_PROSE_CHARS = 25
 _UNPUNCTUATED_PROSE_CHARS = 220
 # Captions and promotions give themselves away within this much of a line.
 _FURNITURE_CHARS = 400
-_SENTENCE_END = re.compile(r"[.!?…。！？؟।:][\s\"'”“’»«)」`]*$")
+_SENTENCE_ENDS, _CLOSERS = tuple(".!?…。！？؟।:"), " \"'”“’»«)」`"
 _FURNITURE = re.compile(
-    r"getty images|\bap photo|\bphoto(?:graph(?:er)?)?s?\s*(?::|by\b)|\bfile photo|^file ?[-–]"
-    r"|\bfotos?\s*:|©|\((?:[^()/]{3,40}/)?(?:reuters|afp|ap|epa|dpa)\)$"
-    r"|\bsign up\b|\bnewsletters?\b|\bsubscribe\b|\bclick here\b|\benable javascript\b"
-    r"|\bad ?block|\byour (?:inbox|browser)\b|\bopinions expressed\b"
+    r"\b(?:a(?:p photo|d ?block)|photo(?:graph(?:er)?)?s?\s*(?::|by\b)|f(?:ile photo|otos?\s*:)"
+    r"|getty images|(?:sign up|newsletters?|subscribe|click here|enable javascript"
+    r"|your (?:inbox|browser)|opinions expressed)\b)"
+    r"|©|^file ?[-–]|\((?:[^()/]{3,40}/)?(?:reuters|afp|ap|epa|dpa)\)$"
 )
 _DATELINE = re.compile(
     r"^(?:[^\n()]{0,40}\([A-Za-z][\w ./-]{1,18}\)\s*(?:[-–—]+\s*|(?=[A-Z]))"  # Berlin (dpa) -
@@ -38,10 +38,12 @@ def lead_of(text: str, chars: int) -> str:
 
 
 def _is_prose(line: str) -> bool:
-    complete = len(line) >= _UNPUNCTUATED_PROSE_CHARS or _SENTENCE_END.search(line)
+    complete = len(line) >= _UNPUNCTUATED_PROSE_CHARS or line.rstrip(_CLOSERS).endswith(
+        _SENTENCE_ENDS
+    )
     return (
         len(line) >= _MIN_PROSE_CHARS
-        and bool(complete)
+        and complete
         and not _FURNITURE.search(line[:_FURNITURE_CHARS].lower())
     )
 

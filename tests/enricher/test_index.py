@@ -24,7 +24,7 @@ def record(name, angle, title, day=None):
         embedding=np.array([np.cos(angle), np.sin(angle)], "<f4").tobytes(),
         publish_time=datetime(2026, 5, day, tzinfo=UTC) if day else None,
     )
-    return Record.of(features, terms_of(title, "", "", "en", []))
+    return Record(features, terms_of(title, "", "", "en", []))
 
 
 def server_backend(**options):
@@ -102,6 +102,22 @@ def test_weights_follow_the_corpus_and_survive_a_restart(reopen):
         corpus = Corpus(backend)
         corpus.refresh_statistics()
         assert weights(corpus) == common
+
+
+@pytest.mark.parametrize(
+    ("language", "title"),
+    [
+        ("de", "Erdbeben zerstört Brücke"),
+        ("es", "Terremoto destruye puente"),
+        ("zh", "地震摧毁桥梁"),
+    ],
+)
+def test_glosses_match_across_languages(language, title):
+    def glosses(text, language):
+        return set(terms_of(text, "", "", language, []).only("glosses").hashes.tolist())
+
+    assert len(glosses(title, language) & glosses("Earthquake destroys bridge", "en")) >= 2
+    assert not glosses(title, language) & glosses("Bank cuts rates", "en")
 
 
 def test_a_second_user_of_an_edge_index_is_told_so(tmp_path):

@@ -10,7 +10,7 @@ class EnricherSettings(ServiceSection):
     model: str = "ibm-granite/granite-embedding-107m-multilingual"
     """A sentence-transformers model: a hub name or a folder. The shipped scoring model is fitted
     to the default, so run `samestory train` after changing it. If empty, a sketch of the
-    article's spelling and names stands in, which does not reach across languages."""
+    article's words, put into English, and of its names stands in."""
     tokens: int = Field(default=128, ge=8, le=8192)
     """How much of headline and lead is embedded. Time grows in step."""
     qdrant_url: str = ""

@@ -76,7 +76,8 @@ class ArticleFeatures(_message.Message):
     @_builtins.property
     def terms(self) -> _containers.MessageMap[_builtins.str, Global___TermVector]:
         """Term vectors by name: "words" (the whole text), "lead" (words of headline and lead),
-        "grams" (character 4-grams of headline and lead), "entities" and "numbers".
+        "grams" (character 4-grams of headline and lead), "glosses" (the opening's words, each put
+        into English), "entities" and "numbers".
         """
 
     @_builtins.property

@@ -11,6 +11,8 @@ from samestory.plugins.scorer import Scorer
 
 # Rows are copied for each pair, so this bounds memory.
 _PAIRS_AT_ONCE = 8192
+# How much more alike a story's reports are within a language than across, in SemEval-2022 task 8.
+_LOST_IN_GLOSSING = 1.7
 
 
 def row_products(matrix: Floats | csr_array, left: Ints, right: Ints) -> Floats:
@@ -60,6 +62,17 @@ class Spelling(_TermCosine):
     name, terms = "spelling", "grams"
 
 
+class Glosses(_TermCosine):
+    """TF-IDF cosine of the opening's words, each put into English."""
+
+    name, terms = "glosses", "glosses"
+    needs_one_language = False
+
+    def score(self, articles: ArticleTable, left: Ints, right: Ints) -> Floats:
+        scale = np.where(articles.differ("language", left, right), _LOST_IN_GLOSSING, 1)
+        return np.ma.minimum(super().score(articles, left, right) * scale, 1)
+
+
 class Entities(_TermCosine):
     """TF-IDF cosine of the people, organisations and places named."""
 
@@ -86,5 +99,5 @@ class EntityJaccard(Scorer):
 
 
 SCORERS: list[type[Scorer]] = [
-    Embedding, Lexical, LeadWords, Spelling, Entities, Numbers, EntityJaccard,
+    Embedding, Lexical, LeadWords, Spelling, Glosses, Entities, Numbers, EntityJaccard,
 ]  # fmt: skip

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from samestory.arrays import Floats
-from samestory.inference.model import Model, model_identity
+from samestory.inference.model import CHARS_PER_TOKEN, Model, model_identity
 from samestory.settings import Settings
 from samestory.text import lead_of, opening_of
 from samestory.v1.article_pb2 import Article
@@ -21,8 +21,6 @@ from samestory_enricher.terms import terms_of
 
 _TITLE_CHARS = 400
 _LEAD_CHARS = 600
-# Enough characters for any token, so that the tokenizer never reads far past the limit.
-_CHARS_PER_TOKEN = 6
 
 
 class Analyzer:
@@ -36,7 +34,7 @@ class Analyzer:
     def analyze(self, articles: Sequence[Article], *, names: bool = True) -> list[Record]:
         articles = list(map(_tidied, articles))
         titles = [" ".join(article.title[:_TITLE_CHARS].split()) for article in articles]
-        chars = max(_LEAD_CHARS, self._tokens * _CHARS_PER_TOKEN)
+        chars = max(_LEAD_CHARS, self._tokens * CHARS_PER_TOKEN)
         leads = [lead_of(article.text, chars) for article in articles]
         # Embedding releases the interpreter, so names and terms are found meanwhile.
         with ThreadPoolExecutor(1) as background:
@@ -52,7 +50,7 @@ class Analyzer:
     def _embed(self, texts: Sequence[str]) -> list[Floats]:
         if self._model is None:
             return []
-        return self._model.run([self._model.encode(text, tokens=self._tokens) for text in texts])
+        return self._model.run(self._model.encode(text, tokens=self._tokens) for text in texts)
 
 
 def _tidied(article: Article) -> Article:
@@ -78,4 +76,4 @@ def _record(
         publish_time=article.publish_time if article.HasField("publish_time") else None,
         entities=entities,
     )
-    return Record.of(features, terms_of(title, features.lead, article.text, language, entities))
+    return Record(features, terms_of(title, features.lead, article.text, language, entities))

@@ -9,7 +9,7 @@ from samestory.errors import NotFound
 from samestory.limits import batched
 from samestory.v1.enricher_pb2 import NeighborQuery
 from samestory.v1.features_pb2 import ArticleFeatures, Matches, Neighbors
-from samestory_enricher.index.base import Backend, Point, Search, Span, Sparse, point_key
+from samestory_enricher.index.base import Backend, Hits, Point, Search, Span, Sparse, point_key
 from samestory_enricher.record import UNDATED, Record
 from samestory_enricher.statistics import PRIOR_ONLY, TermStatistics
 
@@ -21,6 +21,7 @@ _QUERY_TERMS = 32
 _SAMPLE = 20_000
 # They are counted again when other replicas have changed the index by this share.
 _DRIFT = 0.1
+_REMEMBERED_IDS = 200_000
 
 
 class Corpus:
@@ -28,6 +29,7 @@ class Corpus:
         self._backend = backend
         self._writing = threading.Lock()
         self._statistics = TermStatistics()
+        self._ids: dict[str, str] = {}
 
     def size(self) -> int:
         return self._backend.count()
@@ -75,9 +77,11 @@ class Corpus:
         """The record's features, with its terms weighted by the corpus as it is now."""
         features = ArticleFeatures()
         features.CopyFrom(record.features)
-        for name, terms in record.terms.items():
-            features.terms[name].indices = terms.indices.tobytes()
-            features.terms[name].weights = self._statistics.weights(terms).astype("<f4").tobytes()
+        weights = self._statistics.weights(record.terms).astype("<f4")
+        for kind, part in record.terms.kinds.items():
+            vector = features.terms[kind]
+            vector.indices = record.terms.hashes[part].tobytes()
+            vector.weights = weights[part].tobytes()
         return features
 
     def neighbors(self, records: Sequence[Record], query: NeighborQuery) -> list[Neighbors]:
@@ -98,13 +102,25 @@ class Corpus:
                 for one in zip(vectors, [count + 1] * len(vectors), allowed, strict=True)
             ]
             found = self._backend.search(searches) if count and searches else [[] for _ in searches]
-            return [_others(one, hits, count) for one, hits in zip(records, found, strict=True)]
+            ids = self._ids_of({key for hits in found for key, _ in hits})
+            return [
+                _others(one, hits, ids, count) for one, hits in zip(records, found, strict=True)
+            ]
 
         by_meaning = matches([one.embedding.tolist() for one in records], dense)
         by_words = matches(
             [_heaviest(one, self._statistics, _QUERY_TERMS) for one in records], sparse
         )
         return [Neighbors(dense=a, sparse=b) for a, b in zip(by_meaning, by_words, strict=True)]
+
+    def _ids_of(self, keys: set[str]) -> dict[str, str]:
+        """Qdrant would read a hit's whole payload to tell its id, which takes most of a search."""
+        if len(self._ids) > _REMEMBERED_IDS:
+            self._ids = {}
+        ids = self._ids
+        for page in batched((key for key in keys if key not in ids), _PAGE):
+            ids.update({point_key(one["id"]): one["id"] for one in self._backend.retrieve(page)})
+        return ids
 
     def refresh_statistics(self) -> None:
         """Count the terms again if the index holds other articles than this process has seen."""
@@ -132,13 +148,15 @@ def _span(seconds: int, window: int | None) -> Span | None:
 
 
 def _heaviest(record: Record, statistics: TermStatistics, count: int) -> Sparse:
-    words = record.terms["words"]
+    words = record.terms.only("words")
     weights = statistics.weights(words)
     kept = np.sort(np.argsort(-weights, kind="stable")[:count])
     unit = weights[kept] / max(float(np.linalg.norm(weights[kept])), 1e-9)
-    return Sparse(words.indices[kept].tolist(), unit.tolist())
+    return Sparse(words.hashes[kept].tolist(), unit.tolist())
 
 
-def _others(record: Record, hits: list[tuple[str, float]], count: int) -> Matches:
-    hits = [hit for hit in hits if hit[0] != record.features.article_id][:count]
-    return Matches(article_ids=[hit[0] for hit in hits], scores=[hit[1] for hit in hits])
+def _others(record: Record, hits: Hits, ids: dict[str, str], count: int) -> Matches:
+    """A hit has no id if it was removed since the search."""
+    own = record.features.article_id
+    hits = [hit for hit in hits if ids.get(hit[0], own) != own][:count]
+    return Matches(article_ids=[ids[key] for key, _ in hits], scores=[score for _, score in hits])

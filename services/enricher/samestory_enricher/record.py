@@ -8,11 +8,10 @@ import numpy as np
 
 from samestory.arrays import Floats
 from samestory.v1.features_pb2 import ArticleFeatures
-from samestory_enricher.terms import Terms
+from samestory_enricher.terms import TERM, Terms
 
 # Names a vector space together with the model. Raise it when records or terms change meaning.
-FORMAT = 1
-_TERM = np.dtype([("index", "<u4"), ("count", "<f2"), ("prior", "<f2")])
+FORMAT = 2
 # Far beyond any real date, so that one range filter finds the articles without one.
 UNDATED = -(10**12)
 
@@ -21,12 +20,7 @@ UNDATED = -(10**12)
 class Record:
     features: ArticleFeatures
     """Without `terms`."""
-    terms: dict[str, Terms]
-
-    @classmethod
-    def of(cls, features: ArticleFeatures, terms: dict[str, Terms]) -> Self:
-        """Round the terms as storing does, so that a record is the same before and after."""
-        return cls(features, {name: _unpack(_pack(one)) for name, one in terms.items()})
+    terms: Terms
 
     @property
     def embedding(self) -> Floats:
@@ -42,25 +36,12 @@ class Record:
             "id": self.features.article_id,
             "time": self.seconds,
             "features": base64.b64encode(self.features.SerializeToString()).decode(),
-            "terms": {
-                name: base64.b64encode(_pack(one)).decode() for name, one in self.terms.items()
-            },
+            "terms": base64.b64encode(self.terms.rows.tobytes()).decode(),
         }
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> Self:
         return cls(
             ArticleFeatures.FromString(base64.b64decode(payload["features"])),
-            {name: _unpack(base64.b64decode(one)) for name, one in payload["terms"].items()},
+            Terms(np.frombuffer(base64.b64decode(payload["terms"]), TERM)),
         )
-
-
-def _pack(terms: Terms) -> bytes:
-    rows = np.empty(len(terms.indices), dtype=_TERM)
-    rows["index"], rows["count"], rows["prior"] = terms.indices, terms.counts, terms.priors
-    return rows.tobytes()
-
-
-def _unpack(packed: bytes) -> Terms:
-    rows = np.frombuffer(packed, dtype=_TERM)
-    return Terms(rows["index"], rows["count"].astype(np.float32), rows["prior"].astype(np.float32))

@@ -7,16 +7,15 @@ from samestory_enricher.statistics import PRIOR_ONLY
 from samestory_enricher.terms import Terms
 
 DIMENSIONS = 512
-# Names and numbers are what two languages share, so they count beside the spelling.
-_SHARES = {"grams": 1.0, "entities": 0.7, "numbers": 0.2}
+# Glosses reach across languages, and the others sharpen them.
+_SHARES = {"glosses": 1.0, "grams": 0.4, "entities": 0.3, "numbers": 0.2}
 
 
-def sketch(terms: dict[str, Terms]) -> Floats:
+def sketch(terms: Terms) -> Floats:
     """Fold the TF-IDF vectors into a short one with random signs, which about keeps cosines."""
-    vector = np.full(DIMENSIONS, 1e-9)
-    for name, share in _SHARES.items():
-        weights = PRIOR_ONLY.weights(terms[name])
-        sign, place = np.divmod(terms[name].indices % (2 * DIMENSIONS), DIMENSIONS)
-        signed = np.where(sign, weights, -weights) * share / (np.linalg.norm(weights) + 1e-9)
-        vector += np.bincount(place, signed, DIMENSIONS)
-    return vector
+    weights, shared = PRIOR_ONLY.weights(terms), np.zeros(len(terms.rows))
+    for kind, share in _SHARES.items():
+        own = weights[terms.kinds[kind]]
+        shared[terms.kinds[kind]] = own * (share / (np.sqrt(own @ own) + 1e-9))
+    both = np.bincount(terms.hashes % (2 * DIMENSIONS), shared, 2 * DIMENSIONS)
+    return both[DIMENSIONS:] - both[:DIMENSIONS] + 1e-9

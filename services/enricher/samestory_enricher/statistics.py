@@ -23,13 +23,15 @@ class TermStatistics:
         """Add records, or with a negative `times` take them away."""
         for record in records:
             self.articles += times
-            # An index that occurs twice, as the lead's words do, is still changed once.
-            self._holding[np.concatenate([one.indices for one in record.terms.values()])] += times
+            # A hash that occurs twice, as the lead's words do, is still changed once.
+            self._holding[record.terms.hashes] += times
 
     def weights(self, terms: Terms) -> Floats:
-        holding = np.maximum(self._holding[terms.indices], 1) + _PRIOR_ARTICLES * terms.priors
+        """One for each row of the terms."""
+        seen = np.maximum(self._holding.take(terms.hashes), 1)
+        holding = seen + _PRIOR_ARTICLES * terms.rows["prior"].astype(np.float32)
         share = holding / (max(self.articles, 1) + _PRIOR_ARTICLES)
-        return ((1 + np.log(terms.counts)) * -np.log(np.minimum(share, 0.999))).astype(np.float32)
+        return (1 + np.log(terms.rows["count"])) * -np.log(np.minimum(share, 0.999))
 
 
 # Weights for whatever is stored, which must never go stale.

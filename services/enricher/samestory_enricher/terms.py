@@ -2,25 +2,32 @@
 
 import math
 import re
+import struct
 import threading
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from itertools import chain
+from functools import cached_property, lru_cache
 
 import mmh3
 import numpy as np
 import Stemmer
-import wordfreq
 
-from samestory.arrays import Floats, Ints
+from samestory.arrays import Ints
 from samestory.features import TERM_SPACE
 from samestory.v1.entity_pb2 import ArticleEntity
+from samestory_enricher.vocabulary import frequencies, glossary
+
+KINDS = ("words", "lead", "grams", "glosses", "entities", "numbers")
+# The key is the term's hash plus TERM_SPACE times the place of its kind. The prior is the share of
+# all texts expected to hold the term, before any article is seen.
+TERM = np.dtype([("key", "<u4"), ("count", "<u2"), ("prior", "<f2")])
+_FIRST_KEYS = np.arange(len(KINDS) + 1, dtype=np.uint32) * TERM_SPACE
+# One use of a term. Read as a 64-bit number, it sorts by hash and then by prior.
+_USE = struct.Struct("<fI")
 
 # Later text costs time and mostly adds background, which different events of a story share.
-_TEXT_CHARS = 5000
+_TEXT_CHARS, _GLOSSED_CHARS = 5000, 1500
 # A term's prior is the chance that a text of this many words holds it.
 _TYPICAL_WORDS = 200
 _UNSEEN_FREQUENCY = 3e-7
@@ -38,35 +45,48 @@ _DIVIDERS = (
 )
 _WORD = re.compile(f"[^{_DIVIDERS}{_UNSPACED}]+")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-_stemming = threading.Lock()
 
 
 @dataclass(frozen=True)
 class Terms:
-    indices: Ints
-    """Hashes, ascending and distinct."""
-    counts: Floats
-    priors: Floats
-    """The share of all texts expected to hold the term, before any article is seen."""
+    """The terms of all kinds in one array, so that one operation weighs or stores them all."""
+
+    rows: np.ndarray
+    """Of the type TERM, with ascending and distinct keys."""
+
+    @cached_property
+    def hashes(self) -> Ints:
+        return self.rows["key"] % TERM_SPACE
+
+    @cached_property
+    def kinds(self) -> dict[str, slice]:
+        bounds = self.rows["key"].searchsorted(_FIRST_KEYS).tolist()
+        return dict(zip(KINDS, map(slice, bounds, bounds[1:]), strict=True))
+
+    def only(self, kind: str) -> "Terms":
+        return Terms(self.rows[self.kinds[kind]])
 
 
 def terms_of(
     title: str, lead: str, text: str, language: str, entities: Sequence[ArticleEntity]
-) -> dict[str, Terms]:
+) -> Terms:
+    speller = _speller(language)
     opening, body = _words(f"{title} {lead}"), _words(text[:_TEXT_CHARS])
     numbers = [re.sub("[.,]", "", one) for one in _NUMBER.findall(f"{title} {lead}")]
-    names = [
-        (_hash(f"@{one.entity.key}"), _NAME_PRIOR, max(one.count, 1) + one.prominent)
-        for one in entities
-    ]
-    return {
+    stems = b"".join(map(speller.stem, opening))
+    uses = {
         # The opening counts twice: it says what happened.
-        "words": _word_terms(opening + body, language),
-        "lead": _word_terms(opening, language),
-        "grams": _gram_terms(opening, language),
-        "entities": _gathered(names),
-        "numbers": _gathered((_hash(f"#{one}"), _number_prior(one), 1) for one in numbers),
+        "words": stems + b"".join(map(speller.stem, body)),
+        "lead": stems,
+        "grams": b"".join(map(speller.grams, opening)),
+        "glosses": b"".join(map(speller.gloss, opening + _words(text[:_GLOSSED_CHARS]))),
+        "entities": b"".join(
+            _use(f"@{one.entity.key}", _NAME_PRIOR) * (max(one.count, 1) + one.prominent)
+            for one in entities
+        ),
+        "numbers": b"".join(_use(f"#{one}", _number_prior(one)) for one in numbers),
     }
+    return _counted([uses[kind] for kind in KINDS])
 
 
 def _words(text: str) -> list[str]:
@@ -74,55 +94,64 @@ def _words(text: str) -> list[str]:
     return _WORD.findall(text) + list(map("".join, _UNSPACED_PAIR.findall(text)))
 
 
-def _word_terms(words: list[str], language: str) -> Terms:
-    return _gathered((*_stem(word, language), count) for word, count in Counter(words).items())
+def _counted(uses_by_kind: Sequence[bytes]) -> Terms:
+    """Of the forms that share a hash, the commonest gives the prior."""
+    uses = np.frombuffer(bytearray().join(uses_by_kind), [("prior", "<f4"), ("key", "<u4")])
+    uses["key"] += _FIRST_KEYS[:-1].repeat([len(one) // _USE.size for one in uses_by_kind])
+    uses.view("<u8").sort()
+    last = np.flatnonzero(uses["key"] != np.append(uses["key"][1:], _FIRST_KEYS[-1]))
+    rows = np.empty(len(last), TERM)
+    rows["key"], rows["prior"] = uses["key"][last], uses["prior"][last]
+    rows["count"] = np.minimum(last - np.append(-1, last[:-1]), 2**16 - 1)
+    return Terms(rows)
 
 
-def _gram_terms(words: list[str], language: str) -> Terms:
-    """Character 4-grams match compounds, inflections and other languages' spellings of a name."""
-    return _gathered(gram for word in words for gram in _grams(word, language))
-
-
-def _gathered(rows: Iterable[tuple[int, float, int]]) -> Terms:
-    """Merge (hash, prior, count) rows; of the forms that share a hash, the commonest counts."""
-    hashes, priors, counts = np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, 3).T
-    indices, position = np.unique(hashes.astype(np.uint32), return_inverse=True)
-    highest = np.zeros(len(indices))
-    np.maximum.at(highest, position, priors)
-    return Terms(indices, np.bincount(position, counts, len(indices)).astype(np.float32), highest)
-
-
-def _hash(term: str) -> int:
-    return mmh3.hash(term, signed=False) % TERM_SPACE
-
-
-@lru_cache(maxsize=100_000)
-def _stem(word: str, language: str) -> tuple[int, float]:
-    stemmer, frequencies = _language(language)
-    with _stemming:  # A stemmer keeps state.
-        stem = stemmer.stemWord(word) if stemmer else word
-    if word.isdigit():
-        return _hash(word), _number_prior(word)
-    return _hash(stem), -math.expm1(-frequencies.get(word, _UNSEEN_FREQUENCY) * _TYPICAL_WORDS)
-
-
-@lru_cache(maxsize=20_000)
-def _grams(word: str, language: str) -> list[tuple[int, float, int]]:
-    prior = _stem(word, language)[1]
-    padded = f" {word[:40]} "
-    starts = range(max(len(padded) - _GRAM, 0) + 1)
-    return [(_hash(f"~{padded[start : start + _GRAM]}"), prior, 1) for start in starts]
+def _use(term: str, prior: float) -> bytes:
+    return _USE.pack(prior, mmh3.hash(term, signed=False) % TERM_SPACE)
 
 
 def _number_prior(digits: str) -> float:
     return 0.2 ** min(len(digits.rstrip("0")) or 1, 5)
 
 
-@cache
-def _language(code: str) -> tuple[Stemmer.Stemmer | None, dict[str, float]]:
-    try:
-        stemmer = Stemmer.Stemmer(code, 0)
-    except KeyError:
-        stemmer = None
-    known = code in wordfreq.available_languages("small")
-    return stemmer, wordfreq.get_frequency_dict(code, "small") if known else {}
+class _Speller:
+    """Turns the words of one language into terms. It remembers them, as news repeats itself."""
+
+    def __init__(self, language: str) -> None:
+        self._frequencies, self._glossary = frequencies(language), glossary(language)
+        try:
+            self._stemmer = Stemmer.Stemmer(language, 0)
+        except KeyError:
+            self._stemmer = None
+        self._stemming = threading.Lock()  # A stemmer keeps state.
+        self.stem = lru_cache(60_000)(self._stem)
+        self.gloss = lru_cache(60_000)(self._gloss) if self._glossary else self.stem
+        self.grams = lru_cache(20_000)(self._grams)
+
+    def _prior(self, word: str) -> float:
+        if word.isdigit():
+            return _number_prior(word)
+        return -math.expm1(-self._frequencies.get(word, _UNSEEN_FREQUENCY) * _TYPICAL_WORDS)
+
+    def _stemmed(self, word: str) -> str:
+        with self._stemming:
+            return self._stemmer.stemWord(word) if self._stemmer else word
+
+    def _stem(self, word: str) -> bytes:
+        return _use(self._stemmed(word), self._prior(word))
+
+    def _gloss(self, word: str) -> bytes:
+        """A word that has no English may be a name, which English can match in its own script."""
+        if not (gloss := self._glossary.get(word, word)).isascii():
+            return b""
+        english = _speller("en")
+        return _use(english._stemmed(gloss), max(self._prior(word), english._prior(gloss)))
+
+    def _grams(self, word: str) -> bytes:
+        """Character 4-grams match compounds, inflections and other spellings of a name."""
+        prior, padded = self._prior(word), f" {word[:40]} "
+        starts = range(max(len(padded) - _GRAM, 0) + 1)
+        return b"".join(_use(f"~{padded[start : start + _GRAM]}", prior) for start in starts)
+
+
+_speller = lru_cache(maxsize=64)(_Speller)

@@ -9,6 +9,8 @@ from typing import Any
 Payload = dict[str, Any]
 Span = tuple[int, int]
 """An inclusive range of the payload's `time`."""
+Hits = list[tuple[str, float]]
+"""The keys and dot products of the best points, best first."""
 
 DENSE, SPARSE = "dense", "sparse"
 
@@ -56,8 +58,7 @@ class Backend(ABC):
         """A page of payloads in key order, and where the next starts or None."""
 
     @abstractmethod
-    def search(self, searches: Sequence[Search]) -> list[list[tuple[str, float]]]:
-        """For each search, the article ids and dot products of the best points, best first."""
+    def search(self, searches: Sequence[Search]) -> list[Hits]: ...
 
     @abstractmethod
     def count(self) -> int: ...

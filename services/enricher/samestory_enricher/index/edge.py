@@ -11,7 +11,16 @@ from filelock import FileLock, Timeout
 
 from samestory.errors import Misconfigured, Overloaded, first_line
 from samestory.limits import batched
-from samestory_enricher.index.base import DENSE, SPARSE, Backend, Payload, Point, Search, Sparse
+from samestory_enricher.index.base import (
+    DENSE,
+    SPARSE,
+    Backend,
+    Hits,
+    Payload,
+    Point,
+    Search,
+    Sparse,
+)
 
 # A flush shortens the log that a start after a crash replays; it takes a moment.
 _CHANGES_PER_FLUSH = 5000
@@ -67,10 +76,10 @@ class EdgeBackend(Backend):
         page, following = self._shard.scroll(edge.ScrollRequest(after, count, with_payload=True))
         return [record.payload or {} for record in page], following
 
-    def search(self, searches: Sequence[Search]) -> list[list[tuple[str, float]]]:
+    def search(self, searches: Sequence[Search]) -> list[Hits]:
         batches = map(edge.QueryBatchRequest, batched(map(_query, searches), _SEARCHES_AT_ONCE))
         found = (hits for batch in batches for hits in self._shard.query_batch(batch))
-        return [[((hit.payload or {})["id"], hit.score) for hit in hits] for hits in found]
+        return [[(str(hit.id), hit.score) for hit in hits] for hits in found]
 
     def count(self) -> int:
         return self._shard.info().points_count
@@ -118,5 +127,5 @@ def _query(search: Search) -> edge.QueryRequest:
         if isinstance(vector, Sparse)
         else edge.Query.Nearest(vector, using=DENSE),
         filter=edge.Filter(should=spans) if spans else None,
-        with_payload=["id"],
+        with_payload=False,
     )

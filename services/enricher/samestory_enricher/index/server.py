@@ -9,7 +9,16 @@ from qdrant_client.common.client_exceptions import ResourceExhaustedResponse
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
 from samestory.errors import Misconfigured, Overloaded, Unavailable, first_line
-from samestory_enricher.index.base import DENSE, SPARSE, Backend, Payload, Point, Search, Sparse
+from samestory_enricher.index.base import (
+    DENSE,
+    SPARSE,
+    Backend,
+    Hits,
+    Payload,
+    Point,
+    Search,
+    Sparse,
+)
 
 
 @contextmanager
@@ -70,9 +79,9 @@ class ServerBackend(Backend):
         return [record.payload for record in page], following
 
     @_reaching()
-    def search(self, searches: Sequence[Search]) -> list[list[tuple[str, float]]]:
+    def search(self, searches: Sequence[Search]) -> list[Hits]:
         found = self._client.query_batch_points(self._name, list(map(_query, searches)))
-        return [[(hit.payload["id"], hit.score) for hit in hits.points] for hits in found]
+        return [[(str(hit.id), hit.score) for hit in hits.points] for hits in found]
 
     @_reaching()
     def count(self) -> int:
@@ -97,5 +106,5 @@ def _query(search: Search) -> Any:
         using=SPARSE if isinstance(vector, Sparse) else DENSE,
         filter=models.Filter(should=spans) if spans else None,
         limit=search.count,
-        with_payload=["id"],
+        with_payload=False,
     )

@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from importlib.resources import files
 
-import wordfreq
+from samestory_enricher.vocabulary import frequencies
 
 # Scripts that have no capitals. The first group has no spaces either.
 UNSPACED_LANGUAGES = frozenset(["zh", "ja", "th", "lo", "km", "my"])
@@ -71,13 +71,7 @@ def is_name_pair(first: str, second: str) -> bool:
 
 
 def frequency(word: str, language: str) -> float:
-    return _frequencies(language).get(word.casefold(), 0)
-
-
-@lru_cache(maxsize=64)
-def _frequencies(language: str) -> dict[str, float]:
-    listed = language in wordfreq.available_languages("small")
-    return wordfreq.get_frequency_dict(language, "small") if listed else {}
+    return frequencies(language).get(word.casefold(), 0)
 
 
 @cache
