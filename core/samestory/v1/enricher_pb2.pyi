@@ -9,6 +9,7 @@ from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from samestory.v1 import article_pb2 as _article_pb2
 from samestory.v1 import entity_pb2 as _entity_pb2
 from samestory.v1 import features_pb2 as _features_pb2
@@ -22,6 +23,30 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _TermView:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _TermViewEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_TermView.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    TERM_VIEW_UNSPECIFIED: _TermView.ValueType  # 0
+    """All of them, as the scorer needs."""
+    TERM_VIEW_WORDS: _TermView.ValueType  # 1
+    """Only "words"."""
+    TERM_VIEW_NONE: _TermView.ValueType  # 2
+    """None."""
+
+class TermView(_TermView, metaclass=_TermViewEnumTypeWrapper):
+    """A choice among an article's term vectors."""
+
+TERM_VIEW_UNSPECIFIED: TermView.ValueType  # 0
+"""All of them, as the scorer needs."""
+TERM_VIEW_WORDS: TermView.ValueType  # 1
+"""Only "words"."""
+TERM_VIEW_NONE: TermView.ValueType  # 2
+"""None."""
+Global___TermView: _TypeAlias = TermView  # noqa: Y015
 
 @_typing.final
 class IndexArticlesRequest(_message.Message):
@@ -254,6 +279,9 @@ class StreamFeaturesRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ARTICLE_IDS_FIELD_NUMBER: _builtins.int
+    TERMS_FIELD_NUMBER: _builtins.int
+    terms: Global___TermView.ValueType
+    """Which term vectors to send. They are most of a reply, in size and in time."""
     @_builtins.property
     def article_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """At most 100,000."""
@@ -262,10 +290,11 @@ class StreamFeaturesRequest(_message.Message):
         self,
         *,
         article_ids: _abc.Iterable[_builtins.str] | None = ...,
+        terms: Global___TermView.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["article_ids", b"article_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["article_ids", b"article_ids", "terms", b"terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

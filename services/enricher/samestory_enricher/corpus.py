@@ -12,6 +12,7 @@ from samestory.v1.features_pb2 import ArticleFeatures, Matches, Neighbors
 from samestory_enricher.index.base import Backend, Hits, Point, Search, Span, Sparse, point_key
 from samestory_enricher.record import UNDATED, Record
 from samestory_enricher.statistics import PRIOR_ONLY, TermStatistics
+from samestory_enricher.terms import KINDS
 
 _PAGE = 256
 # An article is found by its heaviest terms and searches with fewer still; the scorer sees all.
@@ -73,15 +74,19 @@ class Corpus:
         payloads = self._backend.retrieve(list(map(point_key, set(ids))))
         return {payload["id"]: Record.from_payload(payload) for payload in payloads}
 
-    def weighted(self, record: Record) -> ArticleFeatures:
-        """The record's features, with its terms weighted by the corpus as it is now."""
+    def weighted(self, record: Record, kinds: Sequence[str] = KINDS) -> ArticleFeatures:
+        """The record's features, with these terms weighted by the corpus as it is now."""
         features = ArticleFeatures()
         features.CopyFrom(record.features)
-        weights = self._statistics.weights(record.terms).astype("<f4")
-        for kind, part in record.terms.kinds.items():
-            vector = features.terms[kind]
-            vector.indices = record.terms.hashes[part].tobytes()
-            vector.weights = weights[part].tobytes()
+        if kinds:
+            terms = record.terms.only(kinds[0]) if len(kinds) == 1 else record.terms
+            weights = self._statistics.weights(terms).astype("<f4")
+            for kind in kinds:
+                vector, part = features.terms[kind], terms.kinds[kind]
+                vector.indices, vector.weights = (
+                    terms.hashes[part].tobytes(),
+                    weights[part].tobytes(),
+                )
         return features
 
     def neighbors(self, records: Sequence[Record], query: NeighborQuery) -> list[Neighbors]:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 
 from grpc import ServicerContext
 
@@ -23,11 +24,17 @@ from samestory_enricher.corpus import Corpus
 from samestory_enricher.entities.finder import open_entity_finder
 from samestory_enricher.index.base import Backend
 from samestory_enricher.record import UNDATED
+from samestory_enricher.terms import KINDS
 
 _MAX_BATCH = 256
 _MAX_NEIGHBORS = 100
 _MAX_WINDOW_SECONDS = 10**11
 _MAX_QUERY_CHARS = 2000
+_KINDS_IN_VIEW = {
+    pb.TERM_VIEW_UNSPECIFIED: KINDS,
+    pb.TERM_VIEW_WORDS: ("words",),
+    pb.TERM_VIEW_NONE: (),
+}
 
 
 @contextmanager
@@ -102,8 +109,10 @@ class Enricher(EnricherServiceServicer):
         self, request: pb.StreamFeaturesRequest, context: ServicerContext
     ) -> Iterator[pb.StreamFeaturesResponse]:
         check_count(request.article_ids, 100_000, "article_ids")
+        check_range(request.terms, 0, max(_KINDS_IN_VIEW), "terms")
         self._corpus.refresh_statistics()
-        features = map(self._corpus.weighted, self._corpus.records(request.article_ids))
+        weighted = partial(self._corpus.weighted, kinds=_KINDS_IN_VIEW[request.terms])
+        features = map(weighted, self._corpus.records(request.article_ids))
         for batch in message_batches(features, _MAX_BATCH):
             yield pb.StreamFeaturesResponse(features=batch)
 

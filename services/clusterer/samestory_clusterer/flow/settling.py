@@ -7,7 +7,7 @@ from functools import partial
 from sqlalchemy import Connection, bindparam, select, update
 
 from samestory.limits import batched
-from samestory.v1.enricher_pb2 import StreamFeaturesRequest
+from samestory.v1.enricher_pb2 import TERM_VIEW_NONE, StreamFeaturesRequest
 from samestory.v1.event_pb2 import Event
 from samestory_clusterer.events.constraints import Constraints
 from samestory_clusterer.events.description import describe, reports_to_read
@@ -105,7 +105,7 @@ def _describe(
         placed = {id_: _place(id_, groups[id_], sketches) for id_ in batch}
         wanted = [m.id for members in placed.values() for m in reports_to_read(members)]
         replies = peers.enricher.StreamFeatures(
-            StreamFeaturesRequest(article_ids=wanted), timeout=900
+            StreamFeaturesRequest(article_ids=wanted, terms=TERM_VIEW_NONE), timeout=900
         )
         features = {item.article_id: item for reply in replies for item in reply.features}
         for id_, members in placed.items():

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from sqlalchemy import ColumnElement, and_
@@ -12,8 +13,9 @@ from samestory.arrays import Ints
 from samestory.errors import Misconfigured
 from samestory.features import ArticleTable
 from samestory.limits import batched
+from samestory.rpc.client import call_pool
 from samestory.v1.article_pb2 import Article
-from samestory.v1.enricher_pb2 import AnalyzeArticlesRequest, StreamFeaturesRequest
+from samestory.v1.enricher_pb2 import TERM_VIEW_WORDS, AnalyzeArticlesRequest, StreamFeaturesRequest
 from samestory.v1.enricher_pb2_grpc import EnricherServiceStub
 from samestory.v1.entity_pb2 import Entity
 from samestory.v1.features_pb2 import ArticleFeatures
@@ -103,18 +105,20 @@ def read_collection(
     openings = (text for _, text in _read_texts(database, members, OPENING_CHARS))
     boilerplate = Boilerplate(openings, codes(member.event_id for member in members))
     padded = [members[one] for one in np.flatnonzero(boilerplate.shares > _MOST_BOILERPLATE)]
-    features, names = [], []
+    features: dict[str, ArticleFeatures] = {}
+    names: dict[str, list[str]] = {}
     entities: dict[str, Entity] = {}
     for one in _features(enricher, members, _cleaned(database, padded, boilerplate)):
         # Copies, because a part of a reply would keep all of it in memory.
-        features.append(ArticleFeatures(embedding=one.embedding))
-        features[-1].terms["words"].CopyFrom(one.terms["words"])
-        names.append([sys.intern(item.entity.key) for item in one.entities])
-        for place, key in enumerate(names[-1]):
+        kept = features[one.article_id] = ArticleFeatures(embedding=one.embedding)
+        kept.terms["words"].CopyFrom(one.terms["words"])
+        keys = names[one.article_id] = [sys.intern(item.entity.key) for item in one.entities]
+        for place, key in enumerate(keys):
             if key not in entities:
                 entities[key] = Entity.FromString(one.entities[place].entity.SerializeToString())
         on_progress(len(features) / len(members))
-    return Collection(members, ArticleTable(features), names, entities, texts, boilerplate)
+    table = ArticleTable(list(features.values()))
+    return Collection(members, table, list(names.values()), entities, texts, boilerplate)
 
 
 def analyze(enricher: EnricherServiceStub, texts: Iterable[Article]) -> Iterator[ArticleFeatures]:
@@ -125,10 +129,15 @@ def analyze(enricher: EnricherServiceStub, texts: Iterable[Article]) -> Iterator
 def _features(
     enricher: EnricherServiceStub, members: Sequence[Member], cleaned: Iterable[Article]
 ) -> Iterator[ArticleFeatures]:
-    anew = {one.article_id: one for one in analyze(enricher, cleaned)}
-    for page in batched((member.id for member in members), _FEATURES_PER_CALL):
-        for reply in enricher.StreamFeatures(StreamFeaturesRequest(article_ids=page)):
-            yield from (anew.get(one.article_id, one) for one in reply.features)
+    """Each member's stored features, and then those that replace them for the cleaned articles."""
+    with call_pool(2) as calls:
+        batches = batched(cleaned, _ANALYZED_PER_CALL)
+        anew = calls.map(lambda batch: list(analyze(enricher, batch)), batches)
+        for page in batched((member.id for member in members), _FEATURES_PER_CALL):
+            request = StreamFeaturesRequest(article_ids=page, terms=TERM_VIEW_WORDS)
+            for reply in enricher.StreamFeatures(request):
+                yield from reply.features
+        yield from chain.from_iterable(anew)
 
 
 def _cleaned(

@@ -1,36 +1,30 @@
-"""The phrases that set each topic apart, and a label made of the few that cover it best."""
+"""The phrases that set each topic apart."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from samestory.arrays import Bools, Floats, Ints
 from samestory_clusterer.topics.collection import OPENING_CHARS, Collection, codes
 from samestory_clusterer.topics.headings import Headings
+from samestory_clusterer.topics.labels import LABEL_CANDIDATES, Choice, label
 from samestory_clusterer.topics.vectors import grouping
 from samestory_clusterer.topics.wording import Wording
-from samestory_clusterer.topics.words import Word, joined, tokenize
+from samestory_clusterer.topics.words import joined, repeats, tokenize
 
 MAX_PHRASES = 30
-LABEL_PHRASES = 3
 # Enough to know a topic's words, and it keeps the time in bounds for any size.
 _READ_PER_TOPIC = 100
 # The articles read share the first number of characters, but each gets at least the second.
 _READ_CHARS, _LEAST_CHARS = 2_500_000, 800
 _CANDIDATES = 60
-_LABEL_CANDIDATES = 15
+_NAMES = 30
 # A longer phrase stands in for a word if it has this share of the word's articles.
 _WHOLE_NAME = 0.5
-# An article that the label covers already counts this much for the next phrase.
-_COVERED = 0.35
-# Below 1, a label prefers phrases that many of its articles have to the most telling ones.
-_BREADTH = 0.6
 # Higher lists phrases that go together; lower lists more sides of the topic.
 _COHESION = 8
-# Words that begin with so many equal letters, such as "Demonstranten" and "Demonstration", are one.
-_ROOT_CHARS = 8
 # A phrase is an outlet's own if that outlet has this share of its uses, and twice its fair share.
 _OWN_SHARE = 0.9
 
@@ -40,21 +34,6 @@ class Keywords:
     label: str
     phrases: list[tuple[str, float]]
     """Heaviest first."""
-
-
-class _Choice(NamedTuple):
-    words: list[Word]
-    stems: set[str]
-    score: float
-    holders: Ints
-    """The articles that have it in any form, in any topic."""
-    writers: Ints
-    """Those that spell it as `words` does."""
-
-    @property
-    def pieces(self) -> set[str]:
-        pieces = (piece for word in self.words for piece in word.text.casefold().split("-"))
-        return {piece[:_ROOT_CHARS] for piece in pieces}
 
 
 def find_keywords(
@@ -69,22 +48,25 @@ def find_keywords(
     events = collection.events[read]
     # The reports of one large event say the same, and must not speak for the whole topic.
     votes = np.bincount(events)[events] ** -0.5
+    insides = labels[read] == np.arange(labels.max() + 1)[:, None]
+    scored = _scored(wording, labels[read], events, votes)
+    chosen = [_choices(wording, *one, outlets) for one in zip(scored, insides, strict=True)]
+    # A phrase that several topics have leads only in the one where it is commonest.
+    shares = [
+        (inside[one.holders].sum() / inside.sum(), topic, joined(one.words).casefold())
+        for topic, (choices, inside) in enumerate(zip(chosen, insides, strict=True))
+        for one in choices
+    ]
+    homes = {text: topic for _, topic, text in sorted(shares)}
     keywords = []
-    for topic, scored in enumerate(_scored(wording, labels[read], events, votes)):
-        inside = labels[read] == topic
-        fair = np.bincount(outlets[inside], minlength=outlets.max() + 1) / inside.sum()
-        choices = []
-        for phrase, score in scored:
-            holders = wording.holders(phrase)
-            words, writers = wording.spelling(phrase, inside)
-            if words and not _house_style(outlets[holders], fair):
-                stems = {word.stem for word in words if word.capital or not word.stop}
-                choices.append(_Choice(words, stems, score, holders, writers))
-        choices = _distinct(choices, inside)
-        best = choices[:_LABEL_CANDIDATES]
+    for topic, (choices, inside) in enumerate(zip(chosen, insides, strict=True)):
+        best = choices[:LABEL_CANDIDATES]
         heading = headings.of(labels == topic, [joined(one.words) for one in best])
-        label = _label(heading, best, votes * inside)
-        keywords.append(Keywords(label, _cohering(choices, len(read))))
+        named = Counter(key for position in read[inside] for key in collection.names[position])
+        names = {collection.entities[key].name: times for key, times in named.most_common(_NAMES)}
+        borrowed = [homes[joined(one.words).casefold()] != topic for one in choices]
+        phrases = _cohering(choices, borrowed, len(read))
+        keywords.append(Keywords(label(heading, best, votes * inside, names), phrases))
     return keywords
 
 
@@ -123,6 +105,20 @@ def _scored(
         yield zip(found[best].tolist(), scores[best].tolist(), strict=True)
 
 
+def _choices(
+    wording: Wording, scored: Iterable[tuple[int, float]], inside: Bools, outlets: Ints
+) -> list[Choice]:
+    fair = np.bincount(outlets[inside], minlength=outlets.max() + 1) / inside.sum()
+    choices = []
+    for phrase, score in scored:
+        holders = wording.holders(phrase)
+        words, writers = wording.spelling(phrase, inside)
+        if words and not _house_style(outlets[holders], fair):
+            stems = {word.stem for word in words if word.capital or not word.stop}
+            choices.append(Choice(words, stems, score, holders, writers))
+    return _distinct(choices, inside)
+
+
 def _house_style(outlets: Ints, fair: Floats) -> bool:
     """Whether only one outlet writes a phrase, though others have most of the topic."""
     uses = np.bincount(outlets)
@@ -130,20 +126,20 @@ def _house_style(outlets: Ints, fair: Floats) -> bool:
     return bool(uses[first] >= _OWN_SHARE * len(outlets) and fair[first] < _OWN_SHARE / 2)
 
 
-def _distinct(choices: Sequence[_Choice], inside: Bools) -> list[_Choice]:
+def _distinct(choices: Sequence[Choice], inside: Bools) -> list[Choice]:
     """Complete each phrase to the name that it is mostly part of, and drop repetitions."""
-    kept: list[_Choice] = []
+    kept: list[Choice] = []
     uses = [np.count_nonzero(inside[choice.holders]) for choice in choices]
     said: set[str] = set()
     for choice, used in zip(choices, uses, strict=True):
-        if len(kept) == MAX_PHRASES or _repeats(choice.stems, said):
+        if len(kept) == MAX_PHRASES or repeats(choice.stems, said):
             continue
         longer = [
             (len(other.words), times, -place)
             for place, (other, times) in enumerate(zip(choices, uses, strict=True))
             if choice.stems <= other.stems
             and times > _WHOLE_NAME * used
-            and (other is choice or not _repeats(other.stems, said))
+            and (other is choice or not repeats(other.stems, said))
         ]
         whole = choices[-max(longer)[2]]
         kept.append(whole._replace(score=choice.score, holders=choice.holders))
@@ -151,8 +147,13 @@ def _distinct(choices: Sequence[_Choice], inside: Bools) -> list[_Choice]:
     return kept
 
 
-def _cohering(choices: Sequence[_Choice], articles: int) -> list[tuple[str, float]]:
-    """Weigh down the phrases that seldom stand in one article with the better ones."""
+def _cohering(
+    choices: Sequence[Choice], borrowed: Sequence[bool], articles: int
+) -> list[tuple[str, float]]:
+    """Weigh down the phrases that seldom stand in one article with the better ones.
+
+    Those that are `borrowed` from another topic come last.
+    """
     if not choices:
         return []
     writers = np.zeros((len(choices), articles), np.float32)
@@ -162,44 +163,12 @@ def _cohering(choices: Sequence[_Choice], articles: int) -> list[tuple[str, floa
     alone, seen = both.diagonal(), both.clip(1e-9)
     together = np.where(both > 0, np.log(seen / alone / alone[:, None]) / -np.log(seen), -1)
     merits, company = np.log([choice.score for choice in choices]), np.zeros(len(choices))
+    merits -= 1000 * np.array(borrowed)
     listed: list[tuple[str, float]] = []
-    weight = choices[0].score
+    weight = np.inf
     while len(listed) < len(choices):
         best = (merits + _COHESION * company / max(len(listed), 1)).argmax()
         merits[best], weight = -np.inf, min(choices[best].score, weight)
         company += together[best]
         listed.append((joined(choices[best].words), weight))
     return listed
-
-
-def _repeats(stems: set[str], said: set[str]) -> bool:
-    """Also by an ending that the stemmer leaves, as in "Iran" and "Iranian"."""
-    return any(
-        (one.startswith(other) or other.startswith(one))
-        and (one == other or min(len(one), len(other)) >= max(len(one) - 3, len(other) - 3, 4))
-        for one in stems
-        for other in said
-        if one[:1] == other[:1]
-    )
-
-
-def _restates(words: Sequence[Word], heading: str) -> bool:
-    return all(_repeats({word.text.casefold()}, set(heading.casefold().split())) for word in words)
-
-
-def _label(heading: str, choices: Sequence[_Choice], votes: Floats) -> str:
-    """Take the best phrase, and then those that say most about the articles not yet covered."""
-    left = [one for one in choices if not _restates(one.words, heading)]
-    open_votes = votes.copy()
-    parts: list[str] = []
-    while left and len(parts) < LABEL_PHRASES:
-        gains = [
-            one.score * open_votes[one.holders].sum() / votes[one.holders].sum() ** _BREADTH
-            for one in left
-        ]
-        best = left.pop(int(np.argmax(gains)))
-        open_votes[best.holders] *= _COVERED
-        parts.append(joined(best.words))
-        # "EU, EU-Kommission, EU-Gipfel" would say one thing three times.
-        left = [one for one in left if not one.pieces & best.pieces]
-    return ": ".join(filter(None, [heading, ", ".join(parts)]))

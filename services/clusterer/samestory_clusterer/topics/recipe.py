@@ -11,7 +11,8 @@ from samestory.arrays import Floats, Ints
 from samestory.plugins.algorithm import NOISE, Algorithm
 from samestory.settings.topics import TopicSettings
 from samestory_clusterer.topics.communities import partition
-from samestory_clusterer.topics.phrases import LABEL_PHRASES, MAX_PHRASES, Keywords
+from samestory_clusterer.topics.labels import LABEL_PHRASES
+from samestory_clusterer.topics.phrases import MAX_PHRASES, Keywords
 from samestory_clusterer.topics.vectors import compact, grouping
 
 TEXT_CHARS = 10_000

@@ -18,9 +18,9 @@ from samestory_clusterer.topics.vectors import centred, grouping, main_axes, uni
 _DIMENSIONS = 64
 _DOC2VEC_DIMENSIONS = 100
 # An article's lighter words add time and hardly anything else.
-_WORDS_KEPT = 100
+_WORDS_KEPT = 200
 # Against the embedding's 1. Words see the whole text, and headings know what a news desk is.
-_WORD_WEIGHT = 1.2
+_WORD_WEIGHT = 1.6
 _HEADING_WEIGHT = 1.0
 _PULL = 0.5
 # In shorter texts words count for less, or teasers would group by one word that they share.

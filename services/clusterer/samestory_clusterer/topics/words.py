@@ -61,6 +61,17 @@ def joined(words: Sequence[Word]) -> str:
     return ("" if all(word.unspaced for word in words) else " ").join(word.text for word in words)
 
 
+def repeats(stems: set[str], said: set[str]) -> bool:
+    """Whether a stem was said, apart from an ending the stemmer leaves: "Iran", "Iranian"."""
+    return any(
+        (one.startswith(other) or other.startswith(one))
+        and (one == other or min(len(one), len(other)) >= max(len(one) - 3, len(other) - 3, 4))
+        for one in stems
+        for other in said
+        if one[:1] == other[:1]
+    )
+
+
 def tokenize(
     languages: Sequence[str], texts: Sequence[tuple[str, str]], stop_words: Collection[str]
 ) -> Tokens:
