@@ -1,14 +1,32 @@
 """The time of a topic run on stored articles: against BERTopic, and as the period grows."""
 
+import pickle
+import sys
 import time
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any
 
-from benchmarks.harness import print_table, read_jsonl
-from benchmarks.topics_baseline import bertopic, embeddings_of, latest_english, parser, stored
+from benchmarks.harness import SAMESTORY, print_table, read_jsonl, run_process
+from benchmarks.topics_baseline import (
+    Rows,
+    bertopic,
+    embeddings_of,
+    latest_english,
+    parser,
+    stored,
+    text_of,
+)
 from samestory.client import Client
 from samestory_app.topic_runs import Topics, query_of
+
+BERTOPIC = """
+import pickle, sys
+from bertopic import BERTopic
+BERTopic(language="multilingual").fit_transform(*pickle.load(open(sys.argv[1], "rb")))
+"""
 
 
 def timed(what: str, client: Client, until: str = "") -> list[object]:
@@ -18,9 +36,22 @@ def timed(what: str, client: Client, until: str = "") -> list[object]:
     return row(what, found.run.article_count, len(found.topics), started)
 
 
-def row(what: str, articles: int, topics: int, started: float) -> list[object]:
+def row(what: str, articles: int, topics: object, started: float) -> list[object]:
     seconds = time.perf_counter() - started
     return [what, f"{articles:,}", topics, f"{seconds:.1f}", f"{1000 * seconds / articles:.2f}"]
+
+
+def whole_processes(store: Path, rows: Rows, embeddings: Any) -> Iterator[list[object]]:
+    with NamedTemporaryFile() as file:
+        pickle.dump((list(map(text_of, rows)), embeddings), file)
+        file.flush()
+        for what, command in (
+            ("samestory, whole process", [SAMESTORY, "topics", "--data-dir", store]),
+            ("BERTopic, whole process", [sys.executable, "-c", BERTOPIC, file.name]),
+        ):
+            started = time.perf_counter()
+            run_process(*command)
+            yield row(what, len(rows), "", started)
 
 
 def measure(data: Path, stores: Path, count: int, teasers: int) -> Iterator[list[object]]:
@@ -29,6 +60,7 @@ def measure(data: Path, stores: Path, count: int, teasers: int) -> Iterator[list
         yield timed("samestory, first run", client)
         yield timed("samestory, second run", client)
         embeddings = embeddings_of(settings, rows)
+    yield from whole_processes(stores / f"en-{count}", rows, embeddings)
     import_module("bertopic")
     for what in ("BERTopic, first run", "BERTopic, second run"):
         started = time.perf_counter()

@@ -24,7 +24,7 @@ from samestory_clusterer.topics.headings import match_headings
 
 REPORTED = ("topics/de-10kgnad", "events/en-2019-10", "events/en-2020-03")
 GRID: dict[tuple[ModuleType, str], tuple[float, ...]] = {
-    (representation, "_WORD_WEIGHT"): (0.6, 1.2, 1.8),
+    (representation, "_WORD_WEIGHT"): (0.8, 1.2, 1.6),
     (representation, "_HEADING_WEIGHT"): (0, 0.5, 1),
     (representation, "_PULL"): (0, 0.5, 1),
     (themes, "_MEAN_KEPT"): (0, 0.5, 0.75, 1),
