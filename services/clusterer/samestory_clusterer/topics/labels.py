@@ -47,7 +47,7 @@ def label(heading: str, choices: Sequence[Choice], votes: Floats, names: Mapping
         if parts and votes[best.holders].sum() < _LEAST_SHARE * votes.sum():
             continue
         open_votes[best.holders] *= _COVERED
-        parts.append(_in_full(best, np.count_nonzero(votes[best.holders]), names))
+        parts.append(_in_full(best, int(np.count_nonzero(votes[best.holders])), names))
         # "EU, EU-Kommission, EU-Gipfel" would say one thing three times.
         left = [one for one in left if not _roots(joined(one.words)) & _roots(parts[-1])]
     return ": ".join(filter(None, [heading, ", ".join(parts)]))

@@ -12,8 +12,10 @@ from samestory_clusterer.topics.vectors import grouping, main_axes, nearest, uni
 
 _NEIGHBORS = 10
 _STRANGERS = 6
-_STEPS = 70
-_REPULSION = 8
+_STEPS = 120
+_REPULSION = 14
+# A longer step would throw a point out of its neighbours' reach.
+_LONGEST_STEP = 4
 _START_WIDTH = 10
 # Neighbours from another topic pull less, so that topics show as regions.
 _ACROSS_TOPICS = 0.3
@@ -38,7 +40,8 @@ def lay_out(rows: Floats, labels: Ints) -> Floats:
         distance = _square(away)
         push = away * (1 / ((0.05 + distance) * (1 + distance)))
         # The push of one near neighbour keeps copies from hiding each other.
-        points += rate * (pull + _REPULSION * push[:-1].sum(axis=0) + 0.1 * push[-1])
+        force = pull + _REPULSION * push[:-1].sum(axis=0) + 0.1 * push[-1]
+        points += force * (rate / np.maximum(np.abs(force) / _LONGEST_STEP, 1))
     plane = np.c_[points.real, points.imag].astype(np.float64)
     low, high = plane.min(axis=0), plane.max(axis=0)
     return (0.5 + (plane - (low + high) / 2) / max((high - low).max(), 1e-9)).clip(0, 1)

@@ -167,7 +167,7 @@ def _cohering(
     listed: list[tuple[str, float]] = []
     weight = np.inf
     while len(listed) < len(choices):
-        best = (merits + _COHESION * company / max(len(listed), 1)).argmax()
+        best = int(np.argmax(merits + _COHESION * company / max(len(listed), 1)))
         merits[best], weight = -np.inf, min(choices[best].score, weight)
         company += together[best]
         listed.append((joined(choices[best].words), weight))

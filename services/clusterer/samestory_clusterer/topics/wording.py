@@ -142,7 +142,7 @@ class Wording:
             lower = self._german.get(word.text.lower(), (word, 0))[1]
             if lower > self._german[word.text][1]:
                 return False
-        return np.count_nonzero(self._continuing[starts + 1]) < _LEADS_IN * len(starts)
+        return int(np.count_nonzero(self._continuing[starts + 1])) < _LEADS_IN * len(starts)
 
     def _uninflected(self, word: Word) -> Word:
         """Turn "Bundestags" into "Bundestag", and "Flüchtlingen" into "Flüchtlinge"."""
