@@ -12,8 +12,11 @@ from samestory.errors import Overloaded
 from samestory.rpc.access import Role, bearer_token, is_loopback, role_of
 from samestory.rpc.rate import RateLimit
 from samestory.settings import Settings
-from samestory_app.web.rendering import CONTENT_POLICY
 
+CONTENT_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'"
+)
 _HEADERS = {
     "Content-Security-Policy": f"{CONTENT_POLICY}; frame-ancestors 'none'",
     "Cross-Origin-Opener-Policy": "same-origin",

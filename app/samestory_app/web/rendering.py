@@ -15,13 +15,10 @@ from samestory.v1.corrections_pb2 import CorrectionKind
 from samestory.v1.entity_pb2 import EntityType
 from samestory_app.event_list import counted
 from samestory_app.web import charts
+from samestory_app.web.guard import CONTENT_POLICY
 from samestory_app.web.links import ReportLinks, ServedLinks, web_address, wikipedia_address
 
 STATIC = Path(__file__).with_name("static")
-CONTENT_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; form-action 'self'; base-uri 'none'"
-)
 
 
 @dataclass(frozen=True)
