@@ -62,6 +62,7 @@ def _features(
             "words": _terms(words),
             "lead": _terms(words),
             "grams": _terms(text[start : start + 4] for start in range(len(text) - 3)),
+            "glosses": _terms(words),
             "entities": _terms(names),
             "numbers": _terms(filter(str.isdigit, words)),
         },

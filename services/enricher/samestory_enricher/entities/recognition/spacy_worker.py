@@ -92,7 +92,8 @@ def main() -> None:
         _answer(name, [], cache_dir)
     with suppress(EOFError, BrokenPipeError):
         while True:
-            pickle.dump(_answer(*pickle.load(sys.stdin.buffer), cache_dir), replies)
+            name, texts = pickle.load(sys.stdin.buffer)
+            pickle.dump(_answer(name, texts, cache_dir), replies)
             replies.flush()
 
 
