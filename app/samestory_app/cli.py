@@ -1,10 +1,12 @@
 """The `samestory` command."""
 
+import atexit
 import gc
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
@@ -49,9 +51,24 @@ def _root(
     """Group news articles into the events they report."""
 
 
-def _fail(message: str) -> NoReturn:
-    err.print(f"samestory: {one_line(message)}")
-    sys.exit(1)
+def _run() -> int:
+    try:
+        build_app()()
+    except SystemExit as end:
+        return int(end.code or 0)
+    except (SamestoryError, OSError) as error:
+        err.print(f"samestory: {one_line(str(error))}")
+    except MemoryError:
+        err.print("samestory: out of memory; split the input")
+    return 1
+
+
+def _leave(status: list[int]) -> None:
+    """End without freeing every object, which takes half a second once models are loaded."""
+    with suppress(OSError):  # Python's own exit then reports it.
+        sys.stdout.flush()
+        if status:
+            os._exit(status[0])
 
 
 def main() -> None:
@@ -62,11 +79,7 @@ def main() -> None:
     # By default the collector runs every 700 objects, and spends a tenth of a run finding nothing.
     gc.set_threshold(100_000)
     configure_logs("warning")
-    try:
-        build_app()()
-    except (SamestoryError, OSError) as error:
-        _fail(str(error))
-    except MemoryError:
-        _fail("out of memory; split the input")
-    finally:
-        gc.freeze()  # Spares the exit several more collections.
+    status: list[int] = []
+    atexit.register(_leave, status)  # It runs after all that is registered later.
+    status.append(_run())
+    sys.exit(status[0])

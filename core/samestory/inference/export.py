@@ -4,6 +4,7 @@ This runs once for each model, as a process of its own, so that no service impor
 """
 
 import json
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -73,7 +74,10 @@ def _quantize(exact: Path, target: Path) -> None:
         per_channel=True,
         # Seven-bit weights cannot overflow the 16-bit sums that CPUs without VNNI use.
         reduce_range=True,
+        # Weights in a file of their own are mapped, not parsed and copied, at each start.
+        use_external_data_format=True,
     )
+    shutil.copymode(target, f"{target}.data")  # It is written for its owner alone.
 
 
 def export(task: str, name: str, delta: str, folder: Path, precision: str) -> None:

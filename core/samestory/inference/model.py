@@ -9,8 +9,7 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import ClassVar, Literal
-from weakref import WeakValueDictionary
+from typing import Literal
 
 import numpy as np
 import structlog
@@ -31,24 +30,17 @@ _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 # All models and requests share one thread for each core, so that none is oversubscribed.
 _workers = ThreadPoolExecutor(_CORES, thread_name_prefix="inference")
+_tokenizers: dict[bytes, Tokenizer] = {}
 
 log = structlog.get_logger()
 
 
-class _Vocabulary:
-    """Lets models with the same tokenizer share it: a multilingual one takes 300 MB."""
-
-    _loaded: ClassVar["WeakValueDictionary[bytes, _Vocabulary]"] = WeakValueDictionary()
-
-    def __init__(self, source: bytes) -> None:
-        self.tokenizer = Tokenizer.from_buffer(source)
-
-    @classmethod
-    def load(cls, path: Path) -> "_Vocabulary":
-        source = path.read_bytes()
-        key = hashlib.sha256(source).digest()
-        vocabulary = cls._loaded[key] = cls._loaded.get(key) or cls(source)
-        return vocabulary
+def _shared_tokenizer(path: Path) -> Tokenizer:
+    """Models with the same tokenizer share it: a multilingual one takes 300 MB."""
+    source = path.read_bytes()
+    if (key := hashlib.sha256(source).digest()) not in _tokenizers:
+        _tokenizers[key] = Tokenizer.from_buffer(source)
+    return _tokenizers[key]
 
 
 class Model:
@@ -88,11 +80,11 @@ class Model:
         )
         _check_provider(provider, self._session.get_providers())
         self._has_segments = len(self._session.get_inputs()) > 1
-        self._vocabulary = _Vocabulary.load(folder / "tokenizer.json")
+        self._tokenizer = _shared_tokenizer(folder / "tokenizer.json")
 
     def encode(self, *texts: str, tokens: int) -> Encoding:
         """Tokenise a text, or a pair, keeping at most `tokens` of each."""
-        tokenizer = self._vocabulary.tokenizer
+        tokenizer = self._tokenizer
         room = self.max_tokens - tokenizer.num_special_tokens_to_add(len(texts) > 1)
         return encode(tokenizer, texts, min(tokens, room // len(texts)))
 
