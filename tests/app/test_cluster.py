@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 from collections import defaultdict
+from importlib.metadata import version
 
 import pytest
 
@@ -131,6 +132,10 @@ def test_a_missing_model_gives_one_line(samestory, sample):
 def test_a_service_that_is_down_gives_one_line(samestory, sample, free_address):
     done = samestory("ingest", sample, "--server", free_address())
     assert "cannot reach the clusterer" in one_line_of(done)
+
+
+def test_the_version_is_printed(samestory):
+    assert samestory("--version").stdout == f"samestory {version('samestory')}\n"
 
 
 def test_help_loads_no_heavy_library():

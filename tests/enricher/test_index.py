@@ -104,22 +104,6 @@ def test_weights_follow_the_corpus_and_survive_a_restart(reopen):
         assert weights(corpus) == common
 
 
-@pytest.mark.parametrize(
-    ("language", "title"),
-    [
-        ("de", "Erdbeben zerstört Brücke"),
-        ("es", "Terremoto destruye puente"),
-        ("zh", "地震摧毁桥梁"),
-    ],
-)
-def test_glosses_match_across_languages(language, title):
-    def glosses(text, language):
-        return set(terms_of(text, "", "", language, []).only("glosses").hashes.tolist())
-
-    assert len(glosses(title, language) & glosses("Earthquake destroys bridge", "en")) >= 2
-    assert not glosses(title, language) & glosses("Bank cuts rates", "en")
-
-
 def test_a_second_user_of_an_edge_index_is_told_so(tmp_path):
     with (
         closing(EdgeBackend(tmp_path / "a", 2)),

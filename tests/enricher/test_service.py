@@ -47,6 +47,20 @@ def test_languages_and_names_are_found(enricher):
     assert analyzed(enricher, Article(id="x", title="Hello", language="pt-BR"))[0].language == "pt"
 
 
+def test_a_view_leaves_out_term_vectors_and_changes_nothing_else(enricher):
+    def viewed(terms):
+        request = pb.StreamFeaturesRequest(article_ids=["invented-03"], terms=terms)
+        return next(enricher.StreamFeatures(request)).features[0]
+
+    whole, words, bare = map(viewed, pb.TermView.values())
+    assert len(whole.terms) > 1
+    assert dict(words.terms) == {"words": whole.terms["words"]}
+    whole.ClearField("terms")
+    assert bare == whole
+    with pytest.raises(InvalidInput, match="terms"):
+        viewed(7)
+
+
 def test_a_vector_does_not_depend_on_its_batch(enricher, file):
     (alone,) = analyzed(enricher, file.articles[3])
     assert alone.embedding == stored(enricher, [alone.article_id])[0].embedding

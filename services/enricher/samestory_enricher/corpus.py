@@ -83,10 +83,8 @@ class Corpus:
             weights = self._statistics.weights(terms).astype("<f4")
             for kind in kinds:
                 vector, part = features.terms[kind], terms.kinds[kind]
-                vector.indices, vector.weights = (
-                    terms.hashes[part].tobytes(),
-                    weights[part].tobytes(),
-                )
+                vector.indices = terms.hashes[part].tobytes()
+                vector.weights = weights[part].tobytes()
         return features
 
     def neighbors(self, records: Sequence[Record], query: NeighborQuery) -> list[Neighbors]:

@@ -9,6 +9,7 @@ from samestory_app.config import load_settings
 from samestory_clusterer.topics import themes, vectors
 from samestory_clusterer.topics.boilerplate import Boilerplate
 from samestory_clusterer.topics.headings import Headings
+from samestory_clusterer.topics.labels import Choice, label
 from samestory_clusterer.topics.organizing import without_accidents
 from samestory_clusterer.topics.phrases import Keywords
 from samestory_clusterer.topics.recipe import Recipe
@@ -137,6 +138,16 @@ def test_phrases_are_whole_and_plain(language, texts, wanted, unwanted):
     found = phrases_of(language, *texts)
     assert wanted in found
     assert not found & set(unwanted)
+
+
+def test_a_label_has_whole_names_and_no_phrase_that_few_of_its_articles_hold():
+    def choice(text, holders):
+        words = tokenize(["de"], [("", text)], ()).vocabulary[1:]
+        return Choice(words, {text}, len(holders), np.array(holders), np.array(holders))
+
+    choices = [choice("Wahl", range(20)), choice("Bellen", range(10)), choice("Murau", [19])]
+    names = {"Van der Bellen": 8, "Peter Bellen": 1}
+    assert label("Politik", choices, np.ones(20), names) == "Politik: Wahl, Van der Bellen"
 
 
 def test_custom_stop_words_are_in_no_phrase():

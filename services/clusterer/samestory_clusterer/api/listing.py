@@ -12,6 +12,7 @@ from samestory.v1.analytics_pb2 import ArticleFilter
 from samestory.v1.event_pb2 import Event, Tally
 from samestory.v1.linker_pb2 import LookUpEntityRequest
 from samestory.v1.linker_pb2_grpc import LinkerServiceStub
+from samestory.v1.topics_pb2 import TopicQuery
 from samestory_clusterer.store.database import among
 from samestory_clusterer.store.events import last_cursor, load_events
 from samestory_clusterer.store.schema import article_entities, articles, entities, events
@@ -49,7 +50,7 @@ def conditions(
 
 
 def within_period(
-    wanted: pb.EventFilter | ArticleFilter,
+    wanted: pb.EventFilter | ArticleFilter | TopicQuery,
     first: ColumnElement[int],
     last: ColumnElement[int] | None = None,
 ) -> list[ColumnElement[bool]]:

@@ -20,6 +20,7 @@ from samestory.v1.enricher_pb2_grpc import EnricherServiceStub
 from samestory.v1.entity_pb2 import Entity
 from samestory.v1.features_pb2 import ArticleFeatures
 from samestory.v1.topics_pb2 import TopicQuery
+from samestory_clusterer.api.listing import within_period
 from samestory_clusterer.events.members import Member
 from samestory_clusterer.store.articles import read_articles, read_members
 from samestory_clusterer.store.database import Database
@@ -71,12 +72,7 @@ def codes(values: Iterable[object]) -> Ints:
 
 
 def in_period(query: TopicQuery) -> ColumnElement[bool]:
-    conditions: list[ColumnElement[bool]] = [articles.c.event_id.is_not(None)]
-    if query.HasField("start_time"):
-        conditions.append(articles.c.seen >= query.start_time.seconds)
-    if query.HasField("end_time"):
-        conditions.append(articles.c.seen < query.end_time.seconds)
-    return and_(*conditions)
+    return and_(articles.c.event_id.is_not(None), *within_period(query, articles.c.seen))
 
 
 def check_size(count: int) -> None:

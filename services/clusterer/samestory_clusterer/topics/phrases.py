@@ -62,12 +62,19 @@ def find_keywords(
     for topic, (choices, inside) in enumerate(zip(chosen, insides, strict=True)):
         best = choices[:LABEL_CANDIDATES]
         heading = headings.of(labels == topic, [joined(one.words) for one in best])
-        named = Counter(key for position in read[inside] for key in collection.names[position])
-        names = {collection.entities[key].name: times for key, times in named.most_common(_NAMES)}
+        names = _names(collection, read[inside], stop_words)
         borrowed = [homes[joined(one.words).casefold()] != topic for one in choices]
         phrases = _cohering(choices, borrowed, len(read))
         keywords.append(Keywords(label(heading, best, votes * inside, names), phrases))
     return keywords
+
+
+def _names(collection: Collection, positions: Ints, stop_words: Sequence[str]) -> dict[str, int]:
+    """How many of these articles name each of their commonest entities that a label may hold."""
+    barred = set(" ".join(stop_words).casefold().split())
+    counts = Counter(key for position in positions for key in collection.names[position])
+    names = ((collection.entities[key].name, times) for key, times in counts.most_common(_NAMES))
+    return {name: times for name, times in names if barred.isdisjoint(name.casefold().split())}
 
 
 def _wording(collection: Collection, read: Ints, stop_words: Sequence[str]) -> Wording:
