@@ -22,7 +22,7 @@ _WORDS_KEPT = 200
 # Against the embedding's 1. Words see the whole text, and headings know what a news desk is.
 _WORD_WEIGHT = 1.6
 _HEADING_WEIGHT = 1.0
-_PULL = 0.5
+_PULL = 1.0
 # In shorter texts words count for less, or teasers would group by one word that they share.
 _ENOUGH_WORDS = 60
 # A language's own offset is trusted by half at this many articles; with fewer it is their subject.

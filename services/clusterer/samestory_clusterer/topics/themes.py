@@ -28,7 +28,7 @@ _MOST_COMMUNITIES = 800
 _SAME_THEME = 0.7
 # This share of the mean vector stays in while merging. It draws general news together and leaves
 # the special subjects standing.
-_MEAN_KEPT = 0.75
+_MEAN_KEPT = 1.0
 _REASSIGNMENTS = 4
 # An event whose cosine with the rest of its theme is lower fits nowhere. Agreement with editors'
 # tags would have it lower, but then every stray is put somewhere.
