@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from samestory.errors import Misconfigured
-from samestory.inference.model import Model
+from samestory.inference.model import Model, model_identity
 
 TEXTS = ["A ship hit the bridge.", "Ein Schiff hat die Brücke gerammt.", "The bank cut its rate."]
 
@@ -21,3 +21,11 @@ def test_a_folder_that_holds_no_model_gives_one_line_and_no_cache_entry(tmp_path
     with pytest.raises(Misconfigured, match=r"\Acannot load the model .*empty: [^\n]+\Z"):
         Model("pair", str(tmp_path / "empty"), tmp_path / "cache")
     assert not [path for path in (tmp_path / "cache/onnx").iterdir() if path.is_dir()]
+
+
+def test_having_no_model_is_the_same_in_any_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    before = model_identity(""), model_identity(".")
+    (tmp_path / "notes.txt").touch()
+    assert model_identity("") == before[0]
+    assert model_identity(".") != before[1]

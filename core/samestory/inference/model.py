@@ -130,7 +130,8 @@ def encode(tokenizer: Tokenizer, texts: Sequence[str], tokens: int) -> Encoding:
 def model_identity(name: str, delta: Path | None = None) -> str:
     """A digest that changes when the model does: with its name, or with a local folder's files."""
     digest = hashlib.sha256(f"{_RECIPE} {name}".encode())
-    for path in sorted(Path(name).rglob("*")) if Path(name).is_dir() else ():
+    is_folder = name and Path(name).is_dir()  # Path("") would be the working folder.
+    for path in sorted(Path(name).rglob("*")) if is_folder else ():
         digest.update(f"{path.name} {path.stat().st_size} {path.stat().st_mtime_ns}".encode())
     for path in sorted(delta.glob("adapter_*")) if delta else ():
         digest.update(path.read_bytes())
