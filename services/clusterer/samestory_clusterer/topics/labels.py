@@ -14,8 +14,9 @@ LABEL_CANDIDATES = 15
 _COVERED = 0.35
 # Below 1, a label prefers phrases that many of its articles have to the most telling ones.
 _BREADTH = 0.6
-# A phrase that less of the topic has would mislead, unless the label has nothing else.
-_LEAST_SHARE = 0.14
+# A phrase that less of the topic has would mislead. In teasers, which share few words, a part of
+# what the first phrase covers is enough.
+_LEAST_SHARE, _LEAST_OF_FIRST = 0.14, 0.35
 # A lone word in lower case may be a verb or an adjective, which says little in a label.
 _LONE_WORD = 0.6
 # Words that begin with so many equal letters, such as "Demonstranten" and "Demonstration", are one.
@@ -42,10 +43,12 @@ def label(heading: str, choices: Sequence[Choice], votes: Floats, names: Mapping
     left = [one for one in choices if not _restates(one.words, heading)]
     open_votes = votes.copy()
     parts: list[str] = []
+    least = 0.0
     while left and len(parts) < LABEL_PHRASES:
         best = left.pop(int(np.argmax([_gain(one, votes, open_votes) for one in left])))
-        if parts and votes[best.holders].sum() < _LEAST_SHARE * votes.sum():
+        if (covered := votes[best.holders].sum()) < least:
             continue
+        least = least or min(_LEAST_SHARE * votes.sum(), _LEAST_OF_FIRST * covered)
         open_votes[best.holders] *= _COVERED
         parts.append(_in_full(best, int(np.count_nonzero(votes[best.holders])), names))
         # "EU, EU-Kommission, EU-Gipfel" would say one thing three times.
