@@ -12,7 +12,7 @@ from samestory_clusterer.topics.headings import Headings
 from samestory_clusterer.topics.labels import LABEL_CANDIDATES, Choice, label
 from samestory_clusterer.topics.vectors import grouping
 from samestory_clusterer.topics.wording import Wording
-from samestory_clusterer.topics.words import joined, repeats, tokenize
+from samestory_clusterer.topics.words import barred_by, joined, repeats, tokenize
 
 MAX_PHRASES = 30
 # Enough to know a topic's words, and it keeps the time in bounds for any size.
@@ -71,7 +71,7 @@ def find_keywords(
 
 def _names(collection: Collection, positions: Ints, stop_words: Sequence[str]) -> dict[str, int]:
     """How many of these articles name each of their commonest entities that a label may hold."""
-    barred = set(" ".join(stop_words).casefold().split())
+    barred = barred_by(stop_words)
     counts = Counter(key for position in positions for key in collection.names[position])
     names = ((collection.entities[key].name, times) for key, times in counts.most_common(_NAMES))
     return {name: times for name, times in names if barred.isdisjoint(name.casefold().split())}

@@ -72,6 +72,11 @@ def repeats(stems: set[str], said: set[str]) -> bool:
     )
 
 
+def barred_by(stop_words: Collection[str]) -> set[str]:
+    """The case-folded words of the user's stop words, each of which may be a phrase."""
+    return set(" ".join(stop_words).casefold().split())
+
+
 def tokenize(
     languages: Sequence[str], texts: Sequence[tuple[str, str]], stop_words: Collection[str]
 ) -> Tokens:
@@ -83,7 +88,7 @@ def tokenize(
         for language, both in zip(languages, texts, strict=True)
         for text in both
     ]
-    custom = " ".join(stop_words).casefold().split()
+    custom = barred_by(stop_words)
     words: dict[int, Word] = {}
     for language, reader in readers.items():
         barred = {*custom, *_NEWS_WORDS.get(language, "").split()}

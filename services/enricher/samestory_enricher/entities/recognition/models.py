@@ -28,6 +28,7 @@ class Models:
         self._spacy = cache(self._load_spacy)
         self._transformer = cache(self._load_transformer)
         self._stand_in = cache(self._load_stand_in)
+        self._warn_once = cache(self._warn_of_no_pipeline)
 
     def for_language(self, language: str) -> tuple[Recognizer | None, bool]:
         """Return the model, if any, and whether it only stands in for a missing spaCy pipeline."""
@@ -40,9 +41,9 @@ class Models:
                 name = self._settings.spacy_pipelines.get(tag)
                 if name and (pipeline := self._spacy(name)):
                     return pipeline, False
-            stand_in = self._stand_in()
+            self._warn_once()
             # It knows only English, and takes every German noun for a name.
-            return (stand_in if language == "en" else None), True
+            return (self._stand_in() if language == "en" else None), True
 
     def close(self) -> None:
         if self._process:
@@ -58,12 +59,14 @@ class Models:
             self._settings.transformers_model, self._cache_dir, self._device
         )
 
-    def _load_stand_in(self) -> Recognizer | None:
+    def _warn_of_no_pipeline(self) -> None:
         log.warning(
             "no spaCy pipeline can be had, so a transformer finds names in English and capitals "
             "in other languages; `python -m spacy download xx_ent_wiki_sm` installs one",
             model=self._settings.transformers_model,
         )
+
+    def _load_stand_in(self) -> Recognizer | None:
         try:
             return self._transformer()
         except Misconfigured as error:
