@@ -31,6 +31,7 @@ def normalise(name: str) -> str:
     return _SEPARATORS.sub(" ", plain).strip().removeprefix("the ")
 
 
+@lru_cache(maxsize=2**16)
 def without_legal_form(normal: str) -> str:
     return _LEGAL_FORM.sub("", normal)
 

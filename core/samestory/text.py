@@ -24,12 +24,14 @@ _DATELINE = re.compile(
 
 def lead_of(text: str, chars: int) -> str:
     """Return up to `chars` of the opening, without bylines, captions, promotions and dateline."""
-    lines = [" ".join(line.split()) for line in text.lstrip()[:_OPENING_CHARS].splitlines()]
+    lines: list[str] = []
     prose: list[str] = []
-    for line in filter(_is_prose, lines):
-        prose.append(line)
-        if sum(map(len, prose)) > chars:
-            break
+    for written in text.lstrip()[:_OPENING_CHARS].splitlines():
+        lines.append(line := " ".join(written.split()))
+        if _is_prose(line):
+            prose.append(line)
+            if sum(map(len, prose)) > chars:
+                break
     # Hard-wrapped text, or a teaser with no full stop, has hardly a line that looks like prose.
     if sum(map(len, prose)) < min(chars, sum(map(len, lines))) / 2:
         prose = [line for line in lines if line]

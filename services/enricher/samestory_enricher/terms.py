@@ -4,7 +4,7 @@ import math
 import re
 import struct
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -15,7 +15,7 @@ import Stemmer
 from samestory.arrays import Ints
 from samestory.features import TERM_SPACE
 from samestory.v1.entity_pb2 import ArticleEntity
-from samestory.words import WORD, words_of
+from samestory.words import WORD, pieces_of, words_of
 from samestory_enricher.vocabulary import frequencies, glossary
 
 KINDS = ("words", "lead", "grams", "glosses", "entities", "numbers", "headline", "facts")
@@ -33,6 +33,8 @@ _TYPICAL_WORDS = 200
 _UNSEEN_FREQUENCY = 3e-7
 _NAME_PRIOR = 1e-3
 _GRAM = 4
+# A longer piece of text is a sentence in a script without spaces, which will not come again.
+_PIECE_BYTES = 48
 
 # A result such as 3-1 is one number, from whichever side it is told.
 _NUMBER = re.compile(r"(\d+(?:[.,]\d+)*)(?:[-–:](\d+))?")
@@ -62,26 +64,26 @@ def terms_of(
     title: str, lead: str, text: str, language: str, entities: Sequence[ArticleEntity]
 ) -> Terms:
     speller = _speller(language)
-    opening, body = words_of(f"{title} {lead}"), words_of(text[:_TEXT_CHARS])
+    opening, body = pieces_of(f"{title} {lead}"), pieces_of(text[:_TEXT_CHARS])
     numbers = [
         re.sub("[.,]", "", "".join(sorted(parts))) for parts in _NUMBER.findall(f"{title} {lead}")
     ]
     written = WORD.findall(f"{title} {lead[:_FACT_CHARS]}")
     facts = [word for word in written if not word.islower()]
-    stems = b"".join(map(speller.stem, opening))
+    stems = speller.stems.of(opening)
     uses = {
         # The opening counts twice: it says what happened.
-        "words": stems + b"".join(map(speller.stem, body)),
+        "words": stems + speller.stems.of(body),
         "lead": stems,
-        "grams": b"".join(map(speller.grams, opening)),
-        "glosses": b"".join(map(speller.gloss, opening + words_of(text[:_GLOSSED_CHARS]))),
+        "grams": speller.grams.of(opening),
+        "glosses": speller.glosses.of(opening + pieces_of(text[:_GLOSSED_CHARS])),
         "entities": b"".join(
             _use(f"@{one.entity.key}", _NAME_PRIOR) * (max(one.count, 1) + one.prominent)
             for one in entities
         ),
         "numbers": b"".join(_use(f"#{one}", _number_prior(one)) for one in numbers),
-        "headline": b"".join(map(speller.stem, words_of(title))),
-        "facts": b"".join(map(speller.stem, words_of(" ".join(facts)))),
+        "headline": speller.stems.of(pieces_of(title)),
+        "facts": speller.stems.of(pieces_of(" ".join(facts))),
     }
     return _counted([uses[kind] for kind in KINDS])
 
@@ -106,8 +108,27 @@ def _number_prior(digits: str) -> float:
     return 0.2 ** min(len(digits.rstrip("0")) or 1, 5)
 
 
+class _Uses(dict[bytes, bytes]):
+    """The terms in pieces of text. It remembers up to `size` of them, as news repeats itself."""
+
+    def __init__(self, of_word: Callable[[str], bytes], size: int) -> None:
+        self._of_word, self._size = lru_cache(size // 4)(of_word), size
+
+    def of(self, pieces: list[bytes]) -> bytes:
+        return b"".join(map(self.__getitem__, pieces))
+
+    def __missing__(self, piece: bytes) -> bytes:
+        text = piece.decode()
+        uses = b"".join(map(self._of_word, [text] if text.isascii() else words_of(text)))
+        if len(self) >= self._size:
+            self.clear()
+        if len(piece) <= _PIECE_BYTES:
+            self[piece] = uses
+        return uses
+
+
 class _Speller:
-    """Turns the words of one language into terms. It remembers them, as news repeats itself."""
+    """Turns the words of one language into terms."""
 
     def __init__(self, language: str) -> None:
         self._frequencies, self._glossary = frequencies(language), glossary(language)
@@ -116,9 +137,9 @@ class _Speller:
         except KeyError:
             self._stemmer = None
         self._stemming = threading.Lock()  # A stemmer keeps state.
-        self.stem = lru_cache(60_000)(self._stem)
-        self.gloss = lru_cache(60_000)(self._gloss) if self._glossary else self.stem
-        self.grams = lru_cache(20_000)(self._grams)
+        self.stems = _Uses(self._stem, 100_000)
+        self.glosses = _Uses(self._gloss, 100_000) if self._glossary else self.stems
+        self.grams = _Uses(self._grams, 40_000)
 
     def _prior(self, word: str) -> float:
         if word.isdigit():

@@ -4,6 +4,7 @@ import re
 import time
 import zlib
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from samestory.v1.article_pb2 import Article
@@ -12,7 +13,7 @@ from samestory.words import long_words
 # Later text weighs little in any signal.
 _OPENING_CHARS = 1200
 # A full stop soon after a capital mostly ends an abbreviation.
-_PASSAGE_END = re.compile(r"(?<=[^A-Z.]{4}[.!?] )|(?<=[。！？\n])")
+_PASSAGE_END = re.compile(r"[.!?。！？\n](?:(?<=[。！？\n])|(?<=[^A-Z.]{4}.) )")
 _TITLE_JOINT = re.compile(r"(\s+(?:[-–—|·•»]|::)\s+|\s*｜\s*)")
 # Shorter passages are shared by chance.
 _SHORTEST = 12
@@ -101,10 +102,12 @@ def believable(seconds: int) -> bool:
 
 def _parts(article: Article) -> _Parts:
     text = article.text or article.description
-    passages = _PASSAGE_END.split(text[:_OPENING_CHARS])
-    # The last one may be cut off, and then stays with the rest.
-    cut = len(passages.pop()) if len(text) > _OPENING_CHARS else 0
-    return _Parts(_TITLE_JOINT.split(article.title), passages, text[_OPENING_CHARS - cut :])
+    ends = [0, *(end.end() for end in _PASSAGE_END.finditer(text, 0, _OPENING_CHARS))]
+    # In a longer text the last passage may be cut off, and then stays with the rest.
+    if len(text) <= _OPENING_CHARS:
+        ends.append(len(text))
+    passages = [text[start:end] for start, end in pairwise(ends)]
+    return _Parts(_TITLE_JOINT.split(article.title), passages, text[ends[-1] :])
 
 
 def _bits(words: Iterable[str]) -> int:

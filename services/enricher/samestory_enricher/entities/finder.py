@@ -5,6 +5,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import lru_cache, partial
 
 from samestory.names import UNLINKED, normalise
 from samestory.plugins.base import blaming
@@ -38,6 +39,7 @@ _PROMINENT_CHARS = 300
 _PROMINENT_MENTIONS = 3
 # German capitals say little, so the model reads this much more there.
 _GERMAN_LEAD_CHARS = 100
+_LANGUAGES_KEPT = 16
 
 
 class EntityFinder:
@@ -52,6 +54,8 @@ class EntityFinder:
         if (name := settings.entities.recognizer) not in ("capitals", "off"):
             self._model = load_plugins("recognizer", settings).get(name).create(settings)
         self._lock = threading.Lock()
+        self._lexicon = lru_cache(_LANGUAGES_KEPT)(partial(Lexicon, self._base))
+        self._version = self._base.version
 
     def find(
         self, articles: Sequence[Article], languages: Sequence[str]
@@ -68,12 +72,12 @@ class EntityFinder:
         self, articles: Sequence[Article], languages: Sequence[str], whole: bool
     ) -> list[tuple[Document, list[Mention]]]:
         """Find and link the names in the whole of each article, or in its opening."""
-        with self.base() as base:
+        with self.base():
             documents = [
                 Document(
                     article.title,
                     article.text if whole else _prose(article.text, self._settings.text_chars),
-                    Lexicon(base, language),
+                    self._lexicon(language),
                 )
                 for article, language in zip(articles, languages, strict=True)
             ]
@@ -113,6 +117,9 @@ class EntityFinder:
     def base(self) -> Iterator[BaseReader]:
         """Borrow the base, brought up to date."""
         with self._lock, explained(self._path), self._base.snapshot():
+            if self._version != self._base.version:
+                self._version = self._base.version
+                self._lexicon.cache_clear()
             yield self._base
 
     def close(self) -> None:

@@ -87,6 +87,11 @@ class BaseReader:
         """Tells this base from any other. Empty while there is none."""
         return self._state[0]
 
+    @property
+    def version(self) -> tuple[str, int]:
+        """Changes whenever the base does."""
+        return self._state
+
     @contextmanager
     def snapshot(self) -> Iterator[None]:
         """Catch up with what writers have added, and see no later change within the block."""

@@ -21,8 +21,9 @@ def resolve_short_names(text: str, mentions: list[Mention], lexicon: Lexicon) ->
             fulls[form].append(mention)
     # "President Trump" needs no introduction, so a later "Ivanka Trump" is someone else.
     introduced: dict[str, int] = {}
+    title_end = text.find("\n")
     for mention in mentions:
-        if mention.start > text.find("\n") and follows_title(text, mention.start):
+        if mention.start > title_end and follows_title(text, mention.start):
             introduced.setdefault(mention.normal, mention.start)
     for mention in mentions:
         forms = [mention.normal]
@@ -30,6 +31,8 @@ def resolve_short_names(text: str, mentions: list[Mention], lexicon: Lexicon) ->
             forms.append(mention.normal.upper())
         elif lexicon.language == "de":
             forms.append(mention.normal.removesuffix("s"))
+        if fulls.keys().isdisjoint(forms):
+            continue
         mention.antecedent = max(
             (
                 full

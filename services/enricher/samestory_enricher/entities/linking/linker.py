@@ -79,7 +79,7 @@ class Context:
 
 def choices(mention: Mention, context: Context) -> list[tuple[Known | None, Features]]:
     """Describe each candidate, and last the chance that the name means what the base lacks."""
-    lexicon, words = context.lexicon, mention.normal.split()
+    lexicon = context.lexicon
     is_short = len(mention.normal) <= 3
     # "Nato" is NATO, but "Who" is not the WHO, nor "ICE" ice.
     cases = (
@@ -93,6 +93,7 @@ def choices(mention: Mention, context: Context) -> list[tuple[Known | None, Feat
             return [(entity, {})]
     if lexicon.means_country(mention.normal) and candidates[0].entity.key in countries_by_id():
         return [(candidates[0].entity, {})]
+    words = mention.normal.split()
     is_acronym = mention.text.isupper() and len(mention.normal) <= 4
     rarest = min(frequency(word, lexicon.language or "en") for word in words) * (not is_acronym)
     unknown = {

@@ -91,9 +91,11 @@ def recase(text: str, language: str, is_famous: Callable[[str], bool]) -> tuple[
     }
     letters, doubtful, title_end = list(text), set(), text.find("\n")
     for match in words:
-        word, at = match[0], match.start()
+        if (at := match.start()) not in forced:
+            continue
+        word = match[0]
         is_initial = len(word) == 1 and (language == "en" or text[at + 1 : at + 2] != " ")
-        if at not in forced or is_initial or not word.istitle():
+        if is_initial or not word.istitle():
             continue
         previous, following = before.get(at, ""), after.get(at, "")
         if (

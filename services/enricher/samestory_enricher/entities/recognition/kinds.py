@@ -51,7 +51,7 @@ def is_surely_a_person(normal: str) -> bool:
 
 
 def _scores(normal: str, is_acronym: bool) -> Floats:
-    return _weights()[features(normal, is_acronym)].sum(axis=0)
+    return _weights().take(features(normal, is_acronym), axis=0).sum(axis=0)
 
 
 @cache

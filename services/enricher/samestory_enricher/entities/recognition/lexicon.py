@@ -35,14 +35,21 @@ _NOUN = re.compile(
 )
 _JUNIOR = re.compile(r",? Jr\b")
 _LOWER_WORD = re.compile(r"[^\W\d_]{4,}")
+_REMEMBERED = 2**15
 
 
 class Lexicon:
+    """It remembers its answers, so it serves only until the base changes."""
+
     def __init__(self, base: BaseReader, language: str) -> None:
         self.base, self.language = base, language
         self.countries = country_names(language)
+        self.candidates = lru_cache(_REMEMBERED)(self._candidates)
+        self.normal = lru_cache(_REMEMBERED)(self._normal)
+        self.type_of = lru_cache(_REMEMBERED)(self._type_of)
+        self.is_famous = lru_cache(_REMEMBERED)(self._is_famous)
 
-    def candidates(self, normal: str) -> tuple[Candidate, ...]:
+    def _candidates(self, normal: str) -> tuple[Candidate, ...]:
         """Return what a name in normal form may mean."""
         found = self.base.candidates(normal)
         if (country := self.countries.get(normal)) and (
@@ -70,7 +77,7 @@ class Lexicon:
     def means_country(self, normal: str) -> bool:
         return normal in self.countries and not (self.language == "en" and normal in _SHARED_NAMES)
 
-    def normal(self, name: str) -> str:
+    def _normal(self, name: str) -> str:
         """Return the normal form, without a German genitive's "s" or a country's case ending."""
         normal = normalise(name)
         if self.language == "de" and name.endswith("s") and not self.candidates(normal):
@@ -85,7 +92,7 @@ class Lexicon:
             return country_stems(self.language).get(stem(name, self.language), normal)
         return normal
 
-    def type_of(self, name: str) -> int | None:
+    def _type_of(self, name: str) -> int | None:
         """Return the type of a known name's likeliest meaning, or None if it is not known."""
         if self.language == "de" and " " not in name and not name.isupper():
             return self._famous_type(name)
@@ -94,7 +101,7 @@ class Lexicon:
                 return entity.type
         return None
 
-    def is_famous(self, name: str) -> bool:
+    def _is_famous(self, name: str) -> bool:
         """Whether words are a name even where capitals say nothing."""
         return self._famous_type(name) is not None
 

@@ -13,9 +13,11 @@ UNSPACED_LANGUAGES = frozenset(["zh", "ja", "th", "lo", "km", "my"])
 CASELESS_LANGUAGES = UNSPACED_LANGUAGES | {"ko", "ar", "fa", "ur", "he", "hi", "bn", "ta"}
 
 _UPPER = "".join(char for char in map(chr, range(0x2000)) if char.isupper())
-# "U.S.", "Obama", "O'Neill", "AT&T", "al-Maliki", "iPhone", "3M".
+# "U.S.", "Obama", "O'Neill", "AT&T", "al-Maliki", "iPhone", "3M". The first test passes quickly
+# over most places in a text.
 CAPITALISED = re.compile(
-    rf"\b(?:(?:[A-Z]\.){{2,9}}(?:[A-Z]\b)?|(?:[ae]l-|[ei\d])?[{_UPPER}]\w{{0,60}}(?![\w$])(?:['’&][A-Z]\w{{1,60}}|&[A-Z])?)"
+    r"(?=[^ b-df-hj-z])\b"
+    rf"(?:(?:[A-Z]\.){{2,9}}(?:[A-Z]\b)?|(?:[ae]l-|[ei\d])?[{_UPPER}]\w{{0,60}}(?![\w$])(?:['’&][A-Z]\w{{1,60}}|&[A-Z])?)"
 )
 
 # Words that stand before a person's name and are no part of it.
@@ -49,18 +51,20 @@ def is_title(word: str) -> bool:
 
 def follows_title(text: str, start: int) -> bool:
     before = text[max(0, start - 40) : start].split()[-1:]
-    return any(is_title(word.rstrip(".")) or is_leading_title(word) for word in before)
+    return bool(before) and (is_title(before[0].rstrip(".")) or is_leading_title(before[0]))
 
 
 def is_leading_title(word: str) -> bool:
     return word.lower() in _LEADING_TITLES
 
 
+@lru_cache(maxsize=2**15)
 def is_no_name(word: str) -> bool:
     is_grammar = word.istitle() and frequency(word, "en") > _GRAMMAR
     return is_grammar or bool(_NO_NAME.fullmatch(word.lower()))
 
 
+@lru_cache(maxsize=2**15)
 def is_legal_form(word: str) -> bool:
     return not without_legal_form(f" {normalise(word)}")
 
@@ -81,6 +85,7 @@ def is_ordinary(word: str, language: str) -> bool:
     return frequency(word, language) > _ORDINARY_FREQUENCY and not is_international(word, language)
 
 
+@lru_cache(maxsize=2**15)
 def only_looks_like_a_person(name: str, language: str, titled: bool) -> bool:
     """Whether a name needs confirming: one word, or common words such as "Storm Babet"."""
     words = re.findall(r"\w{2,}", name)
