@@ -8,13 +8,14 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from samestory.arrays import Bools, Floats, Ints
+from samestory.cores import in_parallel
 from samestory.errors import InvalidInput
 from samestory.v1.features_pb2 import ArticleFeatures
 
 TERM_SPACE = 2**22
 SECONDS_PER_DAY = 86_400
-# Rows are copied for each pair, so this bounds memory.
-_PAIRS_AT_ONCE = 4096
+# Rows are copied for each pair, and so many still fit into the processor's cache.
+_PAIRS_AT_ONCE = 2048
 
 M = TypeVar("M", Floats, csr_array)
 
@@ -119,9 +120,13 @@ def further_ids(articles: Sequence[ArticleFeatures]) -> list[str]:
 
 def row_products(matrix: Floats | csr_array, left: Ints, right: Ints) -> Floats:
     """The dot product of each pair of rows."""
-    parts = [slice(start, start + _PAIRS_AT_ONCE) for start in range(0, len(left), _PAIRS_AT_ONCE)]
-    products = [(matrix[left[one]] * matrix[right[one]]).sum(axis=1) for one in parts]
-    return np.concatenate(products) if parts else np.empty(0, np.float32)
+
+    def products(start: int) -> Floats:
+        part = slice(start, start + _PAIRS_AT_ONCE)
+        return (matrix[left[part]] * matrix[right[part]]).sum(axis=1)
+
+    parts = in_parallel(products, range(0, len(left), _PAIRS_AT_ONCE))
+    return np.concatenate(parts) if parts else np.empty(0, np.float32)
 
 
 def best_columns(scores: Floats, count: int) -> tuple[Ints, Floats]:

@@ -21,6 +21,33 @@ def test_int8_vectors_agree_with_the_original_model(settings):
     assert (ours * original).sum(axis=1).min() > 0.97
 
 
+@pytest.mark.parametrize("task", ["embedding", "pair", "tokens"])
+@pytest.mark.filterwarnings("ignore")  # The exporter warns of all that it traces.
+def test_a_gpus_batches_give_what_each_input_gives_alone(task, tmp_path, monkeypatch):
+    from tokenizers import Tokenizer, models, pre_tokenizers
+    from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+
+    from samestory.inference import export, model
+
+    words = {word: at for at, word in enumerate(dict.fromkeys(" ".join(TEXTS).split()))}
+    tokenizer = Tokenizer(models.WordLevel(words, "A"))
+    tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(tmp_path)
+    sizes = {"hidden_size": 8, "num_attention_heads": 2, "intermediate_size": 8}
+    config = BertConfig(vocab_size=len(words), num_hidden_layers=2, initializer_range=1.0, **sizes)
+    BertModel(config).save_pretrained(tmp_path)
+    export.export(task, str(tmp_path), "", tmp_path, "float32")
+    monkeypatch.setattr(model, "converted", lambda *_: tmp_path)
+    monkeypatch.setitem(model._PROVIDERS, "cuda", "CPUExecutionProvider")
+    monkeypatch.setattr(model, "_BATCH_TOKENS", 20)
+    ours = Model(task, str(tmp_path), tmp_path, device="cuda")
+    texts = [*TEXTS, "The ship", TEXTS[0], " ".join(TEXTS)]
+    encodings = [ours.encode(*[text] * (1 + (task == "pair")), tokens=64) for text in texts]
+    assert 1 < len(list(model._batches(encodings))) < len(texts)
+    for encoding, batched in zip(encodings, ours.run(encodings), strict=True):
+        np.testing.assert_allclose(batched, ours.run([encoding])[0], atol=1e-3)
+
+
 def test_a_folder_that_holds_no_model_gives_one_line_and_no_cache_entry(tmp_path):
     (tmp_path / "empty").mkdir()
     with pytest.raises(Misconfigured, match=r"\Acannot load the model .*empty: [^\n]+\Z"):

@@ -1,4 +1,4 @@
-"""Converting a hub model to an ONNX graph, int8 or float, for one unpadded text at a time.
+"""Converting a hub model to an ONNX graph: int8 for one unpadded text, or float32 for batches.
 
 This runs once for each model, as a process of its own, so that no service imports torch.
 """
@@ -32,8 +32,9 @@ class _Graph(torch.nn.Module):  # type: ignore[misc]
         super().__init__()
         self.model, self.task, self.has_segments = model, task, has_segments
 
-    def forward(self, input_ids: Any, token_type_ids: Any) -> Any:
-        inputs = {"input_ids": input_ids, "attention_mask": torch.ones_like(input_ids)}
+    def forward(self, input_ids: Any, token_type_ids: Any, attention_mask: Any = None) -> Any:
+        mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        inputs = {"input_ids": input_ids, "attention_mask": mask}
         if self.has_segments:
             inputs["token_type_ids"] = token_type_ids
         if self.task == "embedding":
@@ -98,15 +99,19 @@ def export(task: str, name: str, delta: str, folder: Path, precision: str) -> No
         "max_tokens": min(tokenizer.model_max_length, config.max_position_embeddings - 2),
     }
     (folder / "facts.json").write_text(json.dumps(facts))
-    example = torch.ones(1, 16, dtype=torch.long)
-    inputs = ["input_ids", "token_type_ids"]
+    batched = precision != "int8"
+    ids = torch.ones(1 + batched, 16, dtype=torch.long)
+    inputs = {"input_ids": ids, "token_type_ids": torch.zeros_like(ids)}
+    if batched:  # Traced without padding, a model may leave its mask out of the graph.
+        inputs["attention_mask"] = (torch.arange(16) < torch.tensor([[16], [8]])).long()
+    axes = {0: "texts", 1: "tokens"} if batched else {1: "tokens"}
     exact = folder / "float.onnx"
     torch.onnx.export(
         _Graph(model, task, getattr(config, "type_vocab_size", 0) > 1).eval(),
-        (example, torch.zeros_like(example)),
+        tuple(inputs.values()),
         exact,
-        input_names=inputs,
-        dynamic_axes={one: {1: "tokens"} for one in inputs},
+        input_names=list(inputs),
+        dynamic_axes=dict.fromkeys(inputs, axes),
         opset_version=17,
         dynamo=False,
     )

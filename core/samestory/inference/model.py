@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import os
-from collections.abc import Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +10,7 @@ from typing import Any
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
+from samestory import cores
 from samestory.arrays import Floats
 from samestory.errors import Misconfigured
 from samestory.inference.conversion import Task, converted
@@ -23,20 +22,12 @@ CHARS_PER_TOKEN = 6
 # Enough for every model that one set of settings can name.
 _MODELS_KEPT = 4
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-# All models and requests share one thread for each core, so that none is oversubscribed.
-_workers = ThreadPoolExecutor(_CORES, thread_name_prefix="inference")
+# A batch on a GPU holds at most so many tokens, with its padding.
+_BATCH_TOKENS = 8192
+_FIELDS = {"input_ids": "ids", "token_type_ids": "type_ids", "attention_mask": "attention_mask"}
 _tokenizers: dict[bytes, Tokenizer] = {}
 
-
-def _renew_workers() -> None:
-    """A forked child, as of `multiprocessing`, has none of its parent's threads."""
-    global _workers
-    _workers = ThreadPoolExecutor(_CORES, thread_name_prefix="inference")
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_renew_workers)
+_Key = tuple[int, ...]
 
 
 def _shared_tokenizer(path: Path) -> Tokenizer:
@@ -48,10 +39,10 @@ def _shared_tokenizer(path: Path) -> Tokenizer:
 
 
 class Model:
-    """Runs each input alone on one thread.
+    """On a GPU it runs padded batches in float32, and on the CPU each input alone in int8.
 
-    Dynamic int8 scales are taken over a whole batch, so batching would make an article's vector
-    depend on its companions. Running alone also spends nothing on padding.
+    Dynamic int8 scales are taken over a whole batch, so batching there would make an article's
+    vector depend on its companions. Running alone also spends nothing on padding.
     """
 
     def __init__(
@@ -68,12 +59,13 @@ class Model:
         _check_provider(_PROVIDERS[device], onnxruntime.get_available_providers())
         self.identity = model_identity(name, delta)
         # CUDA has no kernels for most of the int8 graph, which would fall back to the CPU.
-        folder = converted(task, name, delta, cache_dir, "int8" if device == "cpu" else "float")
+        folder = converted(task, name, delta, cache_dir, "int8" if device == "cpu" else "float32")
         facts = json.loads((folder / "facts.json").read_text())
         self.labels: list[str] = facts["labels"]
         self.max_tokens: int = facts["max_tokens"]
         self._session, self._tokenizer = _loaded(folder, device)
-        self._has_segments = len(self._session.get_inputs()) > 1
+        self._inputs = [one.name for one in self._session.get_inputs()]
+        self._task, self._batched = task, device != "cpu"
 
     def encode(self, *texts: str, tokens: int) -> Encoding:
         """Tokenise a text, or a pair, keeping at most `tokens` of each."""
@@ -84,21 +76,43 @@ class Model:
     def run(self, encodings: Iterable[Encoding]) -> list[Floats]:
         """Return, for each input, its vector, its logits, or a row of logits for each token.
 
-        Each starts as soon as it is given, so the rest can be tokenised meanwhile.
+        On the CPU each starts as soon as it is given, so the rest can be tokenised meanwhile.
         """
-        started: dict[tuple[int, ...], Future[Floats]] = {}
-        results = []
-        for one in encodings:
-            if (key := tuple(one.ids)) not in started:
-                started[key] = _workers.submit(self._run_one, one)
-            results.append(started[key])
-        return [one.result() for one in results]
+        keys: list[_Key] = []
 
-    def _run_one(self, encoding: Encoding) -> Floats:
-        inputs = {"input_ids": np.array([encoding.ids], dtype=np.int64)}
-        if self._has_segments:
-            inputs["token_type_ids"] = np.array([encoding.type_ids], dtype=np.int64)
-        return self._session.run(None, inputs)[0][0]
+        def distinct() -> Iterator[Encoding]:
+            seen = set()
+            for one in encodings:
+                keys.append(key := tuple(one.ids))
+                if key not in seen:
+                    seen.add(key)
+                    yield one
+
+        batches = _batches(distinct()) if self._batched else ([one] for one in distinct())
+        started = [cores.start(self._run_batch, batch) for batch in batches]
+        results = {key: result for one in started for key, result in one.result().items()}
+        return [results[key] for key in keys]
+
+    def _run_batch(self, batch: Sequence[Encoding]) -> dict[_Key, Floats]:
+        inputs = {}
+        for name in self._inputs:
+            inputs[name] = padded = np.zeros((len(batch), max(map(len, batch))), np.int64)
+            for row, one in zip(padded, batch, strict=True):
+                row[: len(one)] = getattr(one, _FIELDS[name])
+        outputs = self._session.run(None, inputs)[0]
+        return {
+            tuple(one.ids): output[: len(one)] if self._task == "tokens" else output
+            for one, output in zip(batch, outputs, strict=True)
+        }
+
+
+def _batches(encodings: Iterable[Encoding]) -> Iterator[list[Encoding]]:
+    """Inputs of like length go together, so that little is padded."""
+    left = sorted(encodings, key=len, reverse=True)
+    while left:
+        count = max(_BATCH_TOKENS // len(left[0]), 1)
+        yield left[:count]
+        del left[:count]
 
 
 @lru_cache(maxsize=_MODELS_KEPT)
