@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from samestory.text import lead_of
+from samestory.words import pieces_of, words_of
 
 PROSE = "The river rose two metres overnight and flooded the old market, the mayor said."
 
@@ -44,3 +45,9 @@ def test_any_text_gives_one_line_within_the_limit(text, chars):
     assert len(lead) <= chars
     assert "\n" not in lead
     assert bool(lead) == bool(text.split())
+
+
+@given(st.lists(st.sampled_from([*"aZ9 _-.'’\n\t\0ßİ颱風逼Ａ😀", "é", "\xa0", "क्या"])).map("".join))
+def test_the_pieces_of_a_text_hold_its_words(text):
+    words = [word for piece in pieces_of(text) for word in words_of(piece.decode())]
+    assert sorted(words) == sorted(words_of(text))

@@ -29,11 +29,10 @@ def cluster(
     """Group articles into events. --output gets your table with each row's event."""
     from samestory.plugins.summarizer import load_summarizer
     from samestory_app.files.articles import read_articles
-    from samestory_app.files.findings import write_findings
     from samestory_app.files.results import check_fit, check_result
     from samestory_app.printing.events import counted, print_events
+    from samestory_app.runtime.command_run import find_with_progress
     from samestory_app.runtime.config import with_detail
-    from samestory_app.runtime.finding import find_with_progress
     from samestory_app.terminal import out
 
     settings = with_detail(settings, detail)
@@ -43,6 +42,8 @@ def cluster(
     summarizer = load_summarizer(settings)
     found = find_with_progress(settings, file.articles)
     if output:
+        from samestory_app.files.findings import write_findings
+
         write_findings(found, file, output, summarizer)
     shown = print_events(map(found.event, found.largest_first()[:limit]))
     count = len(found.sizes)

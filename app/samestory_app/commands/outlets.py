@@ -39,7 +39,7 @@ def top(
     from samestory.v1.scraper_pb2 import ScrapeOutletsRequest
     from samestory_app.printing.events import counted
     from samestory_app.printing.stories import print_leads
-    from samestory_app.runtime.finding import find_with_progress
+    from samestory_app.runtime.command_run import find_with_progress
     from samestory_app.scraping import DEFAULT_GROUP, open_scraper, print_outcomes, scraped
     from samestory_clusterer.stories.description import leads_among
 

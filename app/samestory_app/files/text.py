@@ -63,10 +63,12 @@ def read_packed(path: Path) -> bytes:
 def gunzip(name: str | Path, data: bytes, budget: Budget) -> bytes:
     try:
         with gzip.open(io.BytesIO(data)) as file:
+            opening = file.read(PACKING_FLOOR // 2)
+            budget.spend(len(opening))
             while chunk := file.read(_CHUNK):  # This finds an excess without holding it in memory.
                 budget.spend(len(chunk))
-            file.seek(0)
-            return file.read()
+            file.seek(len(opening))
+            return opening + file.read()
     except (OSError, EOFError, zlib.error) as error:
         raise InvalidInput(f"cannot read {name}: {first_line(error)}") from None
 

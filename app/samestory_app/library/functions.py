@@ -70,6 +70,7 @@ def cluster(
     vectors = given.vectors(embeddings)
     given.warn_of_faults(stacklevel=2)
     models = kept_models(chosen)
+    models.assistant.expect(0 if vectors else len(given.file.articles))
     found = find_events(given.file.articles, EventFinder(chosen, *models.for_run(vectors)))
     return given.with_results(_counting_rows(found_results(found), given))
 

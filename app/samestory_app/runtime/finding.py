@@ -7,10 +7,7 @@ import numpy as np
 from samestory.errors import SamestoryError
 from samestory.limits import batched
 from samestory.plugins.base import describe_failure
-from samestory.settings import Settings
 from samestory.v1.article_pb2 import Article
-from samestory_app.runtime.services import event_finder
-from samestory_app.terminal import progress
 from samestory_clusterer.events.findings import Findings
 from samestory_clusterer.flow.isolating import failing_alone
 from samestory_clusterer.pipeline.events import EventFinder
@@ -36,12 +33,6 @@ def find_events(
         raise
     except Exception as error:
         raise _explained(error, ordered, finder) from error
-
-
-def find_with_progress(settings: Settings, articles: Sequence[Article]) -> Findings:
-    with event_finder(settings) as finder, progress() as bars:
-        bar = bars.add_task("Clustering", total=len(articles))
-        return find_events(articles, finder, lambda count: bars.advance(bar, count))
 
 
 def _explained(

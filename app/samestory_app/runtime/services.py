@@ -9,6 +9,7 @@ from samestory.arrays import Floats
 from samestory.settings import Settings
 from samestory_clusterer.pipeline.events import EventFinder
 from samestory_enricher.analysis import Analyzer
+from samestory_enricher.assistant import Assistant
 from samestory_enricher.enricher import Enricher
 from samestory_enricher.entities.finder import open_entity_finder
 from samestory_enricher.index.memory import MemoryBackend
@@ -21,8 +22,9 @@ Embeddings = Mapping[str, Floats]
 class Models:
     """What is slow to load and knows no article, so that any number of runs can share it."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, assistant: Assistant | None = None) -> None:
         self._settings, self._closing, done = settings, ExitStack(), threading.Event()
+        self.assistant = self._closing.enter_context(closing(assistant or Assistant(settings)))
         self._names = self._closing.enter_context(open_entity_finder(settings, done))
         self._closing.callback(done.set)
         self.close = self._closing.close
@@ -37,7 +39,7 @@ class Models:
 
     @cached_property
     def _analyzer(self) -> Analyzer:
-        return Analyzer(self._settings, self._names)
+        return Analyzer(self._settings, self._names, assistant=self.assistant)
 
     @cached_property
     def _scorer(self) -> PairScorer:

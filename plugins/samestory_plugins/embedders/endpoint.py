@@ -10,7 +10,7 @@ from samestory.arrays import Floats
 from samestory.errors import Misconfigured
 from samestory.plugins.base import Host
 from samestory.plugins.embedder import Embedder
-from samestory_plugins.endpoints import Endpoint, EndpointOptions
+from samestory_plugins.endpoint_options import EndpointOptions
 
 # OpenAI takes 300,000 tokens in a request and 8,192 in a text. A token has at least one byte.
 _REQUEST_BYTES = 300_000
@@ -31,6 +31,8 @@ class EndpointEmbedder(Embedder):
         """The most texts in a request. OpenAI takes 2,048; some servers take only 32."""
 
     def __init__(self, options: Options, host: Host) -> None:
+        from samestory_plugins.endpoints import Endpoint
+
         super().__init__(options, host)
         self._endpoint = Endpoint(self.name, options, "embeddings")
 

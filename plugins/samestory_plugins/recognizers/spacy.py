@@ -1,17 +1,13 @@
 """Names found by spaCy, in a process of its own."""
 
-import os
-import pickle
-import subprocess
-import sys
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import structlog
 
-from samestory.errors import Misconfigured, SamestoryError
+from samestory.child import Child, Ended
+from samestory.errors import SamestoryError
 from samestory.plugins.base import Host
 from samestory.plugins.recognizer import LABEL_TYPES, Recognizer, Span
 from samestory.settings import Settings
@@ -22,7 +18,7 @@ log = structlog.get_logger()
 
 
 class Spacy(Recognizer):
-    """spaCy's pipeline for each language. The installed ones load while the enricher starts."""
+    """spaCy's pipeline for each language. The first loads at the start, the others when needed."""
 
     name = "spacy"
 
@@ -36,9 +32,9 @@ class Spacy(Recognizer):
 
     def __init__(self, options: Options, host: Host) -> None:
         super().__init__(options, host)
-        self._lock = threading.Lock()
+        self._replacing = threading.Lock()
         self._warned = False
-        self._start()
+        self._child = self._start()
 
     def knows(self, language: str) -> bool:
         known = self._ask(language, []) is not None
@@ -57,32 +53,18 @@ class Spacy(Recognizer):
         ]
 
     def close(self) -> None:
-        with suppress(BrokenPipeError), self._process:
-            self._process.kill()
+        self._child.close()
 
-    def _start(self) -> None:
-        self._process: Any = subprocess.Popen(
-            [sys.executable, "-Pm", f"{__package__}.spacy_worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,  # Ctrl-C is for the service, which drains first.
-        )
-        self._send((self.options.pipelines, self.host.cache_dir))
-
-    def _send(self, message: object) -> None:
-        pickle.dump(message, self._process.stdin)
-        self._process.stdin.flush()
+    def _start(self) -> Child:
+        return Child(f"{__package__}.spacy_worker", self.options.pipelines, self.host.cache_dir)
 
     def _ask(self, language: str, texts: Sequence[str]) -> Any:
-        with self._lock:
-            try:
-                self._send((language, list(texts)))
-                answer = pickle.load(self._process.stdout)
-            except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-                self.close()
-                self._start()
-                raise SamestoryError("spaCy's process ended; see the enricher's log") from None
-        if isinstance(answer, str):
-            raise Misconfigured(answer, reason="MODEL_MISSING")
-        return answer
+        child = self._child
+        try:
+            return child.ask(language, list(texts))
+        except Ended:
+            with self._replacing:
+                if child is self._child:
+                    child.close()
+                    self._child = self._start()
+            raise SamestoryError("spaCy's process ended; see the enricher's log") from None

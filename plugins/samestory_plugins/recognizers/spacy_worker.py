@@ -1,19 +1,16 @@
-"""The process that runs spaCy, which would otherwise hold the enricher's interpreter.
+"""The process that runs spaCy, which would otherwise hold the enricher's interpreter."""
 
-It reads pickles from standard input until that is closed: first its arguments, then requests.
-"""
-
-import os
-import pickle
 import sys
 import time
 import warnings
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from samestory.errors import first_line
+from samestory.child import serve
+from samestory.errors import Misconfigured, first_line
 
 _UNUSED = ["tagger", "morphologizer", "parser", "senter", "attribute_ruler", "lemmatizer"]
 # A pipeline that the hub did not give is not asked for again so soon, as that delays every start.
@@ -68,13 +65,14 @@ def _pipeline(name: str, cache_dir: Path) -> Any:
 
 
 def _answer(names: list[str], texts: list[str], cache_dir: Path) -> object:
-    """Each text's (start, end, label) by the first pipeline to be had, or None, or an error."""
+    """Each text's (start, end, label) by the first pipeline to be had, or None."""
     for name in names:
         try:
             if (pipeline := _pipeline(name, cache_dir)) is not None:
                 break
         except (OSError, ValueError) as error:
-            return f"cannot load the spaCy pipeline {name}: {first_line(error)}"
+            message = f"cannot load the spaCy pipeline {name}: {first_line(error)}"
+            raise Misconfigured(message, reason="MODEL_MISSING") from None
     else:
         return None
     # The zone frees the words seen, which would otherwise pile up in a long run.
@@ -85,26 +83,24 @@ def _answer(names: list[str], texts: list[str], cache_dir: Path) -> object:
         ]
 
 
-def main() -> None:
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # What a pipeline prints must not get into the replies.
+@contextmanager
+def _opened(pipelines: dict[str, str], cache_dir: Path) -> Iterator[Callable[..., object]]:
     if not any(map(find_spec, ("spacy_transformers", "spacy_curated_transformers"))):
         sys.modules["torch"] = None  # type: ignore[assignment]  # It takes 2 s and 300 MB.
     # The hub's pipelines were saved by an earlier minor version, which is harmless.
     warnings.filterwarnings("ignore", r"\[W095\]")
-    pipelines, cache_dir = pickle.load(sys.stdin.buffer)
     from thinc.api import NumpyOps, set_current_ops
 
     set_current_ops(NumpyOps(use_blis=False))  # NumPy's own BLAS is faster.
-    for name in filter(_local, pipelines.values()):
-        _answer([name], [], cache_dir)
-    with suppress(EOFError, BrokenPipeError):
-        while True:
-            language, texts = pickle.load(sys.stdin.buffer)
-            names = [pipelines[tag] for tag in (language, "*") if pipelines.get(tag)]
-            pickle.dump(_answer(names, texts, cache_dir), replies)
-            replies.flush()
+
+    def answer(language: str, texts: list[str]) -> object:
+        names = [pipelines[tag] for tag in (language, "*") if pipelines.get(tag)]
+        return _answer(names, texts, cache_dir)
+
+    with suppress(Misconfigured):  # The first request for its language says so.
+        _answer([*filter(_local, pipelines.values())][:1], [], cache_dir)
+    yield answer
 
 
 if __name__ == "__main__":
-    main()
+    serve(_opened)

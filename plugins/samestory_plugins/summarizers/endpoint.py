@@ -9,7 +9,7 @@ from pydantic import Field
 from samestory.errors import Misconfigured
 from samestory.plugins.base import Host
 from samestory.plugins.summarizer import Report, Sentence, Summarizer
-from samestory_plugins.endpoints import Endpoint, EndpointOptions
+from samestory_plugins.endpoint_options import EndpointOptions
 
 _INSTRUCTIONS = """\
 You summarise a news event for a press briefing. The user sends its title and numbered reports as \
@@ -33,6 +33,8 @@ class EndpointSummarizer(Summarizer):
         """How many reports of an event are sent."""
 
     def __init__(self, options: Options, host: Host) -> None:
+        from samestory_plugins.endpoints import Endpoint
+
         super().__init__(options, host)
         self._endpoint = Endpoint(self.name, options, "chat/completions")
 

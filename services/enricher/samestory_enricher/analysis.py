@@ -18,6 +18,7 @@ from samestory.v1.article_pb2 import Article
 from samestory.v1.entity_pb2 import ArticleEntity
 from samestory.v1.features_pb2 import ArticleFeatures
 from samestory.words import words_of
+from samestory_enricher.assistant import Assistant
 from samestory_enricher.centring import UNRELATED_TEXTS, common_part
 from samestory_enricher.entities.finder import EntityFinder
 from samestory_enricher.hashed_embedding import DIMENSIONS, hashed_embedding
@@ -35,10 +36,14 @@ _PRINTED_CHARS = 120
 
 class Analyzer:
     def __init__(
-        self, settings: Settings, finder: EntityFinder, given: Mapping[str, Floats] | None = None
+        self,
+        settings: Settings,
+        finder: EntityFinder,
+        given: Mapping[str, Floats] | None = None,
+        assistant: Assistant | None = None,
     ) -> None:
         """`given` holds the caller's own embedding of each article, in place of an embedder."""
-        self._finder, self._given = finder, given
+        self._finder, self._given, self._assistant = finder, given, assistant
         self._embedder = embedder = None if given else load_embedder(settings)
         self._lead_chars = max(_LEAD_CHARS, embedder.max_chars if embedder else 0)
         identity = hashlib.sha256(embedder.identity.encode() if embedder else b"").hexdigest()
@@ -54,6 +59,8 @@ class Analyzer:
     def analyze(self, articles: Sequence[Article], *, names: bool = True) -> list[Record]:
         if not articles:
             return []
+        if names and self._assistant and (assisted := self._assistant.analyze(articles)):
+            return assisted
         articles = list(map(_tidied, articles))
         titles = [" ".join(article.title[:_TITLE_CHARS].split()) for article in articles]
         leads = [lead_of(article.text, self._lead_chars) for article in articles]

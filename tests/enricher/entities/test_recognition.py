@@ -190,7 +190,7 @@ def test_a_missing_pipeline_folder_is_named(open_finder, tmp_path):
 
 def test_spacy_is_started_again_after_its_process_died(settings, tmp_path):
     with closing(Spacy.create(settings, {"pipelines": {"en": str(tmp_path)}})) as spacy:
-        spacy._process.kill()
+        spacy._child._process.kill()
         with pytest.raises(SamestoryError, match="process ended"):
             spacy.knows("en")
         with pytest.raises(Misconfigured, match="cannot load the spaCy pipeline"):
@@ -230,3 +230,16 @@ def test_mentions_lie_in_one_field_in_order_and_never_overlap(finder, title, tex
         assert mention.text == f"{title}\n{text}"[mention.start : mention.end]
         assert not mention.start < document.body_start <= mention.end
         end = mention.end
+
+
+@pytest.mark.parametrize(
+    ("title", "plain"),
+    [
+        ("Iran warns Zorbin", True),
+        ("Iran warns Quux", False),
+        ("Iran warns Ivana Zorbin", False),
+    ],
+)
+def test_a_headline_needs_no_model_if_the_text_or_the_countries_explain_it(finder, title, plain):
+    [(document, _)] = finder.read([Article(title=title, text="So Zorbin left.")], ["en"], False)
+    assert document.headline_is_plain() == plain

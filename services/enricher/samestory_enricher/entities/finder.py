@@ -136,6 +136,9 @@ class EntityFinder:
             if not self._model.knows(language):
                 return
         lead_chars = self._settings.lead_chars + _GERMAN_LEAD_CHARS * (language == "de")
+        if self._model.name == "spacy" and not (whole or lead_chars):
+            # It would change one in twenty-five of these, as often for the worse as for the better.
+            documents = [one for one in documents if not one.headline_is_plain()]
         passages = [
             (document, offset, text)
             for document in documents

@@ -33,11 +33,12 @@ TypeOf = Callable[[str], int | None]
 
 def capitalised_names(text: str, language: str, type_of: TypeOf) -> Iterator[Span]:
     """A name that follows a title has the type of a person, and the others none."""
-    for run in _runs(text):
+    for run in runs_of(text):
         yield from _Run(text, run, language, type_of).names()
 
 
-def _runs(text: str) -> Iterator[list[re.Match[str]]]:
+def runs_of(text: str) -> Iterator[list[re.Match[str]]]:
+    """Capitalised words that may be one name. The last run may be empty."""
     run: list[re.Match[str]] = []
     for word in CAPITALISED.finditer(text):
         if run:

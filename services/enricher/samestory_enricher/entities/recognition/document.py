@@ -7,7 +7,7 @@ from itertools import dropwhile
 from samestory.names import MAX_NAME_CHARS, without_legal_form
 from samestory.plugins.recognizer import Span
 from samestory.v1.entity_pb2 import ENTITY_TYPE_ORGANIZATION, ENTITY_TYPE_PERSON
-from samestory_enricher.entities.recognition.capitals import TypeOf, capitalised_names
+from samestory_enricher.entities.recognition.capitals import TypeOf, capitalised_names, runs_of
 from samestory_enricher.entities.recognition.casing import recase
 from samestory_enricher.entities.recognition.kinds import kind_of
 from samestory_enricher.entities.recognition.lexicon import Lexicon
@@ -49,6 +49,14 @@ class Document:
         self.text = _FURNITURE.sub(_blank, title) + "\n" + _FURNITURE.sub(_blank, body)
         self._cased, self._doubtful = recase(self.text, lexicon.language, lexicon.is_famous)
         self._modelled: list[Span] = []
+
+    def headline_is_plain(self) -> bool:
+        """Whether each name in an English headline is one word: a country, or one in the body."""
+        lexicon, body = self.lexicon, self.text[self.body_start :]
+        return lexicon.language == "en" and all(
+            len(run) == 1 and (run[0][0] in body or lexicon.normal(run[0][0]) in lexicon.countries)
+            for run in filter(None, runs_of(self._cased[: self.body_start]))
+        )
 
     def passages(self, lead_chars: int | None) -> Iterator[tuple[int, str]]:
         """Yield what the model should read, with offsets: the headline and the lead, or all."""
