@@ -1,6 +1,6 @@
-"""One suite for both back ends. The server's adapter runs in qdrant-client's local mode."""
+"""One suite for all back ends. The server's adapter runs in qdrant-client's local mode."""
 
-from contextlib import closing
+from contextlib import closing, nullcontext
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -12,6 +12,7 @@ from samestory.v1.enricher_pb2 import NeighborQuery
 from samestory.v1.features_pb2 import ArticleFeatures
 from samestory_enricher.corpus import Corpus
 from samestory_enricher.index.edge import EdgeBackend
+from samestory_enricher.index.memory import MemoryBackend
 from samestory_enricher.record import Record
 from samestory_enricher.terms import terms_of
 
@@ -35,8 +36,11 @@ def server_backend(**options):
     return ServerBackend(QdrantClient(**options), "articles", 2)
 
 
-@pytest.fixture(params=["edge", "server"])
+@pytest.fixture(params=["edge", "server", "memory"])
 def reopen(request, tmp_path):
+    if request.param == "memory":
+        backend = MemoryBackend()
+        return lambda: nullcontext(backend)
     if request.param == "edge":
         return lambda: closing(EdgeBackend(tmp_path / "space", 2))
     return lambda: closing(server_backend(path=tmp_path))
@@ -88,7 +92,7 @@ def test_an_article_is_replaced_and_removed(corpus):
 
 def test_weights_follow_the_corpus_and_survive_a_restart(reopen):
     def weights(corpus):
-        return ArticleTable([corpus.weighted(*corpus.records(["0"]))]).terms("words").data.tolist()
+        return ArticleTable(corpus.weighted([*corpus.records(["0"])])).terms("words").data.tolist()
 
     with reopen() as backend:
         corpus = Corpus(backend)

@@ -1,49 +1,108 @@
 """The index when articles leave, a disk fills up, or a Qdrant server fails."""
 
 import json
-import os
+import re
 import shutil
+import subprocess
+import sys
 import threading
 import time
 from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
 from qdrant_client import QdrantClient
+from scipy.sparse import csr_array
 
 from samestory.errors import Misconfigured, Overloaded, Unavailable
 from samestory.rpc.health import problem_of
 from samestory.rpc.server import serve
 from samestory.v1.enricher_pb2_grpc import EnricherServiceServicer
-from samestory_enricher.index.base import Point, Search, Sparse, point_key
+from samestory.v1.features_pb2 import ArticleFeatures
+from samestory_enricher.index import edge
+from samestory_enricher.index.base import Points, point_key
 from samestory_enricher.index.edge import EdgeBackend
 from samestory_enricher.index.server import ServerBackend
+from samestory_enricher.record import Record
 
 
-def points(numbers):
-    return [
-        Point(point_key(str(n)), [1, n], Sparse([n], [1]), {"time": n, "x": os.urandom(999).hex()})
-        for n in numbers
-    ]
+def points(numbers, vectors=None):
+    """Point `n` is from second `n` and has the term `n`."""
+    records = []
+    for n in numbers:
+        vector = np.array([1, n] if vectors is None else vectors[n], "<f4")
+        features = ArticleFeatures(
+            article_id=str(n),
+            title=f"<{n}>" * (1 + n % 97),
+            embedding=vector.tobytes(),
+            publish_time={"seconds": n},
+        )
+        records.append(Record.unpacked(features.SerializeToString(), b""))
+    words = csr_array((np.ones(len(records)), numbers, np.arange(len(records) + 1)))
+    return Points(keys(numbers), records, words)
 
 
-def used(folder):
-    return sum(path.stat().st_blocks * 512 for path in folder.rglob("*"))
+def keys(numbers):
+    return [point_key(str(n)) for n in numbers]
 
 
-def test_an_index_with_a_steady_number_of_points_does_not_grow(tmp_path):
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_deleting_leaves_no_text_and_reuses_the_room(tmp_path):
+    chance, kept, sizes = np.random.default_rng(0), set(), []
+    path = tmp_path / "space" / "records.sqlite"
     with closing(EdgeBackend(tmp_path / "space", 2)) as backend:
-        sizes = []
-        for start in range(0, 1500, 250):
-            backend.upsert(points(range(start, start + 250)))
-            backend.delete([point_key(str(n)) for n in range(start - 250, start)])
-            sizes.append(used(tmp_path))
-        assert sizes[-1] < 1.1 * sizes[1]
-        backend.upsert(points([1300, 7]))
+        for start in range(0, 2400, 300):
+            kept |= {*range(start, start + 300)}
+            backend.upsert(points([*range(start, start + 300)]))
+            backend.upsert(points(chance.choice(sorted(kept), 50, replace=False).tolist()))
+            gone = chance.permutation(sorted(kept))[200:].tolist()
+            backend.delete(keys(gone))
+            kept -= {*gone}
+            stored = b"".join(one.read_bytes() for one in path.parent.glob("records*"))
+            assert {int(n) for n in re.findall(rb"<(\d+)>", stored)} <= kept
+            sizes.append(len(stored))
+        assert sizes[-1] < 1.1 * sizes[2]
     with closing(EdgeBackend(tmp_path / "space", 2)) as backend:
-        assert backend.count() == 251
-        searches = [Search([0.0, 1.0], 1, ((0, 1400),)), Search(Sparse([1260], [1]), 5, ())]
-        assert backend.search(searches) == [[(point_key("1400"), 1400)], [(point_key("1260"), 1)]]
+        assert backend.count(exact=True) == 200
+        [hits] = backend.search(np.array([[0.0, 1.0]]), [(0, 2300)], 1)
+        assert hits.keys == keys([max(n for n in kept if n <= 2300)])
+
+
+def test_graphs_are_built_in_the_background_and_find_what_exact_search_does(tmp_path, monkeypatch):
+    monkeypatch.setattr(edge, "UNINDEXED_POINTS", 500)
+    chance = np.random.default_rng(0)
+    vectors = chance.normal(size=(2000, 8)) @ chance.normal(size=(8, 384))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    with closing(EdgeBackend(tmp_path / "space", 384)) as backend:
+        backend.upsert(points(list(range(2000)), vectors))
+        eventually(lambda: any(tmp_path.rglob("graph.bin")))
+        backend.delete(keys([0]))
+        found = backend.search(vectors[:50], [(0, 1499)] * 50, 10)
+    best = 1 + np.argsort(-vectors[:50] @ vectors[1:1500].T)[:, :10]
+    assert sum(len({*a.keys} & {*keys(b)}) for a, b in zip(found, best, strict=True)) > 490
+
+
+def test_a_killed_process_leaves_a_point_for_every_record(tmp_path):
+    script = f"""
+import os, pathlib
+from tests.enricher.test_index_upkeep import EdgeBackend, keys, points
+backend = EdgeBackend(pathlib.Path({str(tmp_path / "space")!r}), 2)
+backend.upsert(points([1, 2, 3]))
+backend.delete(keys([3]))
+backend._records.replace(keys([4]), points([4]).records)  # Half of an upsert.
+os._exit(0)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    with closing(EdgeBackend(tmp_path / "space", 2)) as backend:
+        assert backend.count(exact=True) == 2
+        assert backend.search(np.array([[0.0, 1.0]]), [None], 9)[0].keys == keys([2, 1])
 
 
 def test_the_index_of_an_earlier_model_is_removed(tmp_path):
@@ -65,7 +124,7 @@ def test_a_nearly_full_disk_is_refused_before_anything_is_written(tmp_path, monk
         with pytest.raises(Overloaded, match="nearly full"):
             EdgeBackend(tmp_path / "space", 2)
     with closing(EdgeBackend(tmp_path / "space", 2)) as backend:
-        assert backend.count() == 1
+        assert backend.count(exact=True) == 1
 
 
 class Qdrant(BaseHTTPRequestHandler):
@@ -107,7 +166,7 @@ def qdrant():
 
 def test_a_lost_collection_is_made_again(qdrant):
     server, backend = qdrant
-    for call in (backend.count, lambda: backend.upsert(points([1]))):
+    for call in (lambda: backend.count(exact=True), lambda: backend.upsert(points([1]))):
         server.exists = False
         call()
         assert server.exists
@@ -121,14 +180,15 @@ def test_qdrants_errors_keep_their_kind_and_text(qdrant, status, kind):
     server, backend = qdrant
     server.failure = status
     with pytest.raises(kind, match=f"{status}.*Timeout: waited 60s"):
-        backend.count()
+        backend.count(exact=True)
 
 
 def test_health_follows_qdrant(qdrant, settings, free_address, monkeypatch):
     server, backend = qdrant
 
     class Enricher(EnricherServiceServicer):
-        check_health = backend.count
+        def check_health(self):
+            backend.count(exact=False)
 
     @contextmanager
     def open_service(*_):
@@ -138,7 +198,4 @@ def test_health_follows_qdrant(qdrant, settings, free_address, monkeypatch):
     settings = settings.changed("enricher", listen=free_address())
     with serve("enricher", open_service, settings):
         for server.failure in (0, 503, 0):
-            deadline = time.monotonic() + 30
-            while bool(problem_of(settings, "enricher", 10)) != bool(server.failure):
-                assert time.monotonic() < deadline
-                time.sleep(0.02)
+            eventually(lambda: bool(problem_of(settings, "enricher", 10)) == bool(server.failure))

@@ -453,12 +453,19 @@ class GetIndexRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    APPROXIMATE_FIELD_NUMBER: _builtins.int
+    approximate: _builtins.bool
+    """Whether an estimate of `article_count` will do. An exact count takes a Qdrant server longer as
+    the index grows.
+    """
     def __init__(
         self,
+        *,
+        approximate: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approximate", b"approximate"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -2,17 +2,22 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from itertools import islice
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from samestory.arrays import Ints
 from samestory.errors import NotFound
+from samestory.features import TERM_SPACE, unit_rows
 from samestory.limits import batched
 from samestory.v1.enricher_pb2 import NeighborQuery
 from samestory.v1.features_pb2 import ArticleFeatures, Matches, Neighbors
-from samestory_enricher.index.base import Backend, Hits, Point, Search, Span, Sparse, point_key
+from samestory_enricher.index.base import Backend, Hits, Points, Span, Vectors, point_key
 from samestory_enricher.record import UNDATED, Record
 from samestory_enricher.statistics import PRIOR_ONLY, TermStatistics
-from samestory_enricher.terms import KINDS
+from samestory_enricher.terms import KINDS, TERM, Terms
 
 _PAGE = 256
 # An article is found by its heaviest terms and searches with fewer still; the scorer sees all.
@@ -37,30 +42,26 @@ class Corpus:
         self._statistics = TermStatistics()
         self._known: dict[str, _Identity] = {}
 
-    def size(self) -> int:
-        return self._backend.count()
+    def size(self, *, exact: bool = False) -> int:
+        """An exact count takes a Qdrant server longer as the index grows."""
+        return self._backend.count(exact)
 
     def add(self, records: Sequence[Record]) -> None:
-        points = [
-            Point(
-                point_key(record.features.article_id),
-                record.embedding.tolist(),
-                _heaviest(record, PRIOR_ONLY, _INDEXED_TERMS),
-                record.payload(),
-            )
-            for record in records
-        ]
+        if not records:
+            return
+        keys = [point_key(record.features.article_id) for record in records]
+        points = Points(keys, records, _heaviest(records, PRIOR_ONLY, _INDEXED_TERMS))
         with self._writing:
-            replaced = self._existing([record.features.article_id for record in records])
+            replaced = self._backend.retrieve(keys)
             self._backend.upsert(points)
-            self._statistics.count(replaced.values(), -1)
+            self._statistics.count(replaced, -1)
             self._statistics.count(records)
-            self._remember(records)
+            self._known |= _identities(records)
 
     def remove(self, ids: Sequence[str]) -> None:
         with self._writing:
             removed = [one for page in batched(ids, _PAGE) for one in self._existing(page).values()]
-            self._backend.delete(list(map(point_key, ids)))  # Each call may rewrite the index.
+            self._backend.delete(list(map(point_key, ids)))
             self._statistics.count(removed, -1)
 
     def records(self, ids: Sequence[str]) -> Iterator[Record]:
@@ -76,21 +77,26 @@ class Corpus:
                 yield found[article_id]
 
     def _existing(self, ids: Sequence[str]) -> dict[str, Record]:
-        payloads = self._backend.retrieve(list(map(point_key, set(ids))))
-        return {payload["id"]: Record.from_payload(payload) for payload in payloads}
+        found = self._backend.retrieve(list(map(point_key, set(ids))))
+        return {record.features.article_id: record for record in found}
 
-    def weighted(self, record: Record, kinds: Sequence[str] = KINDS) -> ArticleFeatures:
-        """The record's features, with these terms weighted by the corpus as it is now."""
-        features = ArticleFeatures()
-        features.CopyFrom(record.features)
-        if kinds:
-            terms = record.terms.only(kinds[0]) if len(kinds) == 1 else record.terms
-            weights = self._statistics.weights(terms).astype("<f4")
-            for kind in kinds:
-                vector, part = features.terms[kind], terms.kinds[kind]
-                vector.indices = terms.hashes[part].tobytes()
-                vector.weights = weights[part].tobytes()
-        return features
+    def weighted(
+        self, records: Sequence[Record], kinds: Sequence[str] = KINDS
+    ) -> list[ArticleFeatures]:
+        """The records' features, with these terms weighted by the corpus as it is now."""
+        found = [copy(record.features) for record in records]
+        if kinds and records:
+            terms, bounds = _joined(records, kinds)
+            hashes = terms.hashes.astype("<u4").tobytes()
+            weights = self._statistics.weights(terms).astype("<f4").tobytes()
+            ends = (4 * bounds).tolist()
+            parts = map(slice, ends, ends[1:])
+            for features in found:
+                vectors = features.terms
+                for kind, part in zip(kinds, parts, strict=False):
+                    vector = vectors[kind]
+                    vector.indices, vector.weights = hashes[part], weights[part]
+        return found
 
     def neighbors(self, records: Sequence[Record], query: NeighborQuery) -> list[Neighbors]:
         window = query.window.seconds if query.HasField("window") else None
@@ -107,40 +113,36 @@ class Corpus:
         fold: bool = False,
     ) -> list[Neighbors]:
         """Search for each record among the articles that are in its span or have no date."""
-        allowed = [(span, (UNDATED, UNDATED)) if span else () for span in spans]
+        if not records:
+            return []
 
-        def matches(vectors: Sequence[list[float] | Sparse], count: int) -> list[Matches]:
+        def matches(vectors: Vectors, count: int) -> list[Matches]:
             found = [Matches() for _ in records]
             # More than asked for, because an indexed article finds itself and some reprints.
             short, depth = list(range(len(records) if count else 0)), count + 1 + fold * count // 2
             while short:
-                lists = self._backend.search([Search(vectors[i], depth, allowed[i]) for i in short])
-                known = self._identities({key for hits in lists for key, _ in hits})
+                lists = self._backend.search(vectors[short], [spans[i] for i in short], depth)
+                known = self._identities(set[str]().union(*(hits.keys for hits in lists)))
                 asked, short = short, []
                 for row, hits in zip(asked, lists, strict=True):
                     found[row], full = _others(records[row].features, hits, known, count, fold)
-                    if not full and len(hits) == depth < _DEEPEST:
+                    if not full and len(hits.keys) == depth < _DEEPEST:
                         short.append(row)
                 depth *= 4
             return found
 
-        by_meaning = matches([one.embedding.tolist() for one in records], dense)
-        by_words = matches(
-            [_heaviest(one, self._statistics, _QUERY_TERMS) for one in records], sparse
-        )
+        by_meaning = matches(np.array([one.embedding for one in records]), dense)
+        by_words = matches(_heaviest(records, self._statistics, _QUERY_TERMS), sparse)
         return [Neighbors(dense=a, sparse=b) for a, b in zip(by_meaning, by_words, strict=True)]
 
     def _identities(self, keys: set[str]) -> dict[str, _Identity]:
         """Qdrant would read a hit's whole payload to tell its id, which takes most of a search."""
         if len(self._known) > _REMEMBERED_IDS:
             self._known = {}
-        for page in batched((key for key in keys if key not in self._known), _PAGE):
-            self._remember(map(Record.from_payload, self._backend.retrieve(page)))
-        return self._known
-
-    def _remember(self, records: Iterable[Record]) -> None:
-        for one in (record.features for record in records):
-            self._known[point_key(one.article_id)] = one.article_id, one.fingerprint
+        known = self._known
+        for page in batched(keys.difference(known), _PAGE):
+            known |= _identities(self._backend.retrieve(page))
+        return known
 
     def refresh_statistics(self) -> None:
         """Count the terms again if the index holds other articles than this process has seen."""
@@ -148,14 +150,16 @@ class Corpus:
             size = self.size()
             if abs(size - self._statistics.articles) <= _DRIFT * size:
                 return
-            statistics, after = TermStatistics(), None
+            statistics = TermStatistics()
             # Keys are hashes, so the first pages are a fair sample.
-            for _ in range(0, min(size, _SAMPLE), _PAGE):
-                payloads, after = self._backend.scroll(after, _PAGE)
-                statistics.count(map(Record.from_payload, payloads), max(size / _SAMPLE, 1))
-                if after is None:
-                    break
+            for page in islice(self._backend.scroll(_PAGE), _SAMPLE // _PAGE + 1):
+                statistics.count(page, max(size / _SAMPLE, 1))
             self._statistics = statistics
+
+
+def _identities(records: Iterable[Record]) -> dict[str, _Identity]:
+    found = ((one.features.article_id, one.features.fingerprint) for one in records)
+    return {point_key(identity[0]): identity for identity in found}
 
 
 def _span(seconds: int, window: int | None) -> Span | None:
@@ -167,12 +171,28 @@ def _span(seconds: int, window: int | None) -> Span | None:
     return start - window, start + step - 1 + window
 
 
-def _heaviest(record: Record, statistics: TermStatistics, count: int) -> Sparse:
-    words = record.terms.only("words")
-    weights = statistics.weights(words)
-    kept = np.sort(np.argsort(-weights, kind="stable")[:count])
-    unit = weights[kept] / max(float(np.linalg.norm(weights[kept])), 1e-9)
-    return Sparse(words.hashes[kept].tolist(), unit.tolist())
+def _joined(records: Sequence[Record], kinds: Sequence[str]) -> tuple[Terms, Ints]:
+    """Each record's terms of some adjacent kinds in turn, and where those parts start and end."""
+    parts = [[one.terms.kinds[kind] for kind in kinds] for one in records]
+    # Arrays of records are slow to join, and their bytes are not.
+    rows = b"".join(
+        one.terms.rows[its[0].start : its[-1].stop].tobytes()
+        for one, its in zip(records, parts, strict=True)
+    )
+    sizes = [part.stop - part.start for its in parts for part in its]
+    return Terms(np.frombuffer(rows, TERM)), np.cumsum([0, *sizes], dtype=np.int32)
+
+
+def _heaviest(records: Sequence[Record], statistics: TermStatistics, count: int) -> csr_array:
+    """A row of length 1 for each record, with its heaviest words."""
+    words, bounds = _joined(records, ["words"])
+    weights = statistics.weights(words).astype(np.float32)
+    for row in np.flatnonzero(np.diff(bounds) > count):
+        own = weights[bounds[row] : bounds[row + 1]]
+        own[np.argsort(-own, kind="stable")[count:]] = 0
+    rows = csr_array((weights, words.hashes.astype(np.int32), bounds), (len(records), TERM_SPACE))
+    rows.eliminate_zeros()
+    return unit_rows(rows)
 
 
 def _others(
@@ -181,10 +201,10 @@ def _others(
     """The best hits, and whether there were enough. One that is not known has been removed."""
     ids, scores, seen = [], [], set[object]()
     own_id, own_print, copies = own.article_id, own.fingerprint, 0
-    for key, score in hits:
-        id_, fingerprint = known.get(key, (own_id, 0))
+    for key, score in zip(*hits, strict=True):
+        id_, fingerprint = known.get(key) or (own_id, 0)
         report = fingerprint if fold else id_
-        if id_ == own_id or report in seen or len(seen) == count:
+        if id_ == own_id or report in seen:
             continue
         if report != own_print:
             seen.add(report)
@@ -192,4 +212,6 @@ def _others(
             continue
         ids.append(id_)
         scores.append(score)
+        if len(seen) == count:
+            break
     return Matches(article_ids=ids, scores=scores), len(seen) == count

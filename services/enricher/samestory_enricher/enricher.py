@@ -59,8 +59,9 @@ class Enricher:
                 if onward:
                     further |= dict.fromkeys(neighbor_ids(one))
                 yield one
-        for record in self.corpus.records([id_ for id_ in further if id_ not in asked]):
-            yield self.corpus.weighted(record, kinds)
+        others = self.corpus.records([id_ for id_ in further if id_ not in asked])
+        for page in batched(others, _SEARCHES_AT_ONCE):
+            yield from self.corpus.weighted(page, kinds)
 
     def search(self, text: str, count: int, start: int | None, end: int | None) -> Neighbors:
         span = (UNDATED if start is None else start, -UNDATED if end is None else end)
@@ -71,7 +72,7 @@ class Enricher:
     def _described(
         self, records: Sequence[Record], query: NeighborQuery | None, kinds: Sequence[str]
     ) -> list[ArticleFeatures]:
-        features = [self.corpus.weighted(record, kinds) for record in records]
+        features = self.corpus.weighted(records, kinds)
         if query is not None:
             for one, found in zip(features, self.corpus.neighbors(records, query), strict=True):
                 one.neighbors.CopyFrom(found)

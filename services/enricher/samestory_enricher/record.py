@@ -1,8 +1,7 @@
 """What the index keeps of an article: raw counts, so that weights can follow the corpus."""
 
-import base64
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from samestory.v1.features_pb2 import ArticleFeatures
 from samestory_enricher.terms import TERM, Terms
 
 # Names a vector space together with the model. Raise it when records or terms change meaning.
-FORMAT = 3
+FORMAT = 4
 # Far beyond any real date, so that one range filter finds the articles without one.
 UNDATED = -(10**12)
 
@@ -31,17 +30,9 @@ class Record:
         dated = self.features.HasField("publish_time")
         return self.features.publish_time.seconds if dated else UNDATED
 
-    def payload(self) -> dict[str, Any]:
-        return {
-            "id": self.features.article_id,
-            "time": self.seconds,
-            "features": base64.b64encode(self.features.SerializeToString()).decode(),
-            "terms": base64.b64encode(self.terms.rows.tobytes()).decode(),
-        }
+    def packed(self) -> tuple[bytes, bytes]:
+        return self.features.SerializeToString(), self.terms.rows.tobytes()
 
     @classmethod
-    def from_payload(cls, payload: dict[str, Any]) -> Self:
-        return cls(
-            ArticleFeatures.FromString(base64.b64decode(payload["features"])),
-            Terms(np.frombuffer(base64.b64decode(payload["terms"]), TERM)),
-        )
+    def unpacked(cls, features: bytes, terms: bytes) -> Self:
+        return cls(ArticleFeatures.FromString(features), Terms(np.frombuffer(terms, TERM)))

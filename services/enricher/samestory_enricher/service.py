@@ -128,8 +128,8 @@ class EnricherServicer(EnricherServiceServicer):
     def GetIndex(
         self, request: pb.GetIndexRequest, context: ServicerContext
     ) -> pb.GetIndexResponse:
-        enricher = self._enricher
-        return pb.GetIndexResponse(space=enricher.space, article_count=enricher.corpus.size())
+        count = self._enricher.corpus.size(exact=not request.approximate)
+        return pb.GetIndexResponse(space=self._enricher.space, article_count=count)
 
 
 def _check_articles(articles: Sequence[Article], most: int) -> None:

@@ -1,1 +1,1 @@
-"""The vector index: one interface over Qdrant Edge and a Qdrant server."""
+"""The vector index: one interface over arrays in memory, Qdrant Edge and a Qdrant server."""

@@ -1,40 +1,41 @@
-"""What the enricher needs of Qdrant."""
+"""What the enricher needs of an index."""
 
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
-Payload = dict[str, Any]
+from scipy.sparse import csr_array
+
+from samestory.arrays import Floats
+from samestory_enricher.record import UNDATED, Record
+
 Span = tuple[int, int]
-"""An inclusive range of the payload's `time`."""
-Hits = list[tuple[str, float]]
-"""The keys and dot products of the best points, best first."""
+"""An inclusive range of seconds."""
+Vectors = Floats | csr_array
+"""A row for each article: its embedding, or the weights of its words."""
 
 DENSE, SPARSE = "dense", "sparse"
+# Qdrant's settings for both engines. With a longer list while building, recall hardly rises.
+GRAPH = {"m": 16, "ef_construct": 64, "full_scan_threshold": 1000}
+# Above this many points in the window, reading the query's terms beats scoring every point.
+SPARSE_SCAN = 100
 
 
 @dataclass(frozen=True)
-class Sparse:
-    indices: list[int]
-    values: list[float]
+class Points:
+    keys: list[str]
+    records: Sequence[Record]
+    words: csr_array
+    """A row for each record: the weights by which it is found."""
 
 
-@dataclass(frozen=True)
-class Point:
-    key: str
-    dense: list[float]
-    sparse: Sparse
-    payload: Payload
+class Hits(NamedTuple):
+    """The best points and their dot products, best first."""
 
-
-@dataclass(frozen=True)
-class Search:
-    vector: list[float] | Sparse
-    count: int
-    spans: tuple[Span, ...]
-    """A point must lie in one of these; if there are none, any point will do."""
+    keys: list[str]
+    scores: list[float]
 
 
 def point_key(article_id: str) -> str:
@@ -42,26 +43,37 @@ def point_key(article_id: str) -> str:
     return str(uuid.uuid5(uuid.NAMESPACE_OID, article_id))
 
 
+def sparse_rows(matrix: csr_array) -> Iterator[tuple[list[int], list[float]]]:
+    for part in map(slice, matrix.indptr, matrix.indptr[1:]):
+        yield matrix.indices[part].tolist(), matrix.data[part].tolist()
+
+
+def time_ranges(span: Span | None) -> tuple[Span, ...]:
+    """A point's `time` must lie in one of these, if there are any."""
+    return (span, (UNDATED, UNDATED)) if span else ()
+
+
 class Backend(ABC):
     @abstractmethod
-    def upsert(self, points: Sequence[Point]) -> None: ...
+    def upsert(self, points: Points) -> None: ...
 
     @abstractmethod
     def delete(self, keys: Sequence[str]) -> None: ...
 
     @abstractmethod
-    def retrieve(self, keys: Sequence[str]) -> list[Payload]:
-        """The payloads of the keys that exist, in any order."""
+    def retrieve(self, keys: Sequence[str]) -> list[Record]:
+        """The records of those of the distinct keys that exist, in any order."""
 
     @abstractmethod
-    def scroll(self, after: Any, count: int) -> tuple[list[Payload], Any]:
-        """A page of payloads in key order, and where the next starts or None."""
+    def scroll(self, count: int) -> Iterator[list[Record]]:
+        """All records in the order of their keys, in pages of `count`."""
 
     @abstractmethod
-    def search(self, searches: Sequence[Search]) -> list[Hits]: ...
+    def search(self, vectors: Vectors, spans: Sequence[Span | None], count: int) -> list[Hits]:
+        """For each vector, the best of the points that are in its span or have no date."""
 
     @abstractmethod
-    def count(self) -> int: ...
+    def count(self, exact: bool) -> int: ...
 
     @abstractmethod
     def close(self) -> None: ...

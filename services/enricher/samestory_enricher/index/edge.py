@@ -1,37 +1,48 @@
-"""The index in a folder, through Qdrant Edge."""
+"""The index in a folder: vectors in Qdrant Edge, and records in a file beside them."""
 
 import shutil
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import qdrant_edge as edge
 import structlog
 from filelock import FileLock, Timeout
+from scipy.sparse import csr_array
 
 from samestory.disk import check_room
 from samestory.errors import Misconfigured, Overloaded, SamestoryError, first_line
 from samestory.limits import batched
 from samestory_enricher.index.base import (
     DENSE,
+    GRAPH,
     SPARSE,
+    SPARSE_SCAN,
     Backend,
     Hits,
-    Payload,
-    Point,
-    Search,
-    Sparse,
+    Points,
+    Span,
+    Vectors,
+    sparse_rows,
+    time_ranges,
 )
+from samestory_enricher.index.records import RecordFile
+from samestory_enricher.record import Record
 
 # A flush shortens the log that a start after a crash replays; it takes a moment.
 _CHANGES_PER_FLUSH = 5000
 # Edge holds the interpreter while it searches, which stalls every other call in the process.
-_SEARCHES_AT_ONCE = 12
-_COPIED_AT_ONCE = 100
-# In the log and in storage together. A long article takes about half of this.
+_SEARCHES_AT_ONCE = 32
+# In the logs and in storage together. A long article takes about half of this.
 _BYTES_PER_POINT = 64_000
+# New points are searched exactly until there are so many, and then get a graph.
+UNINDEXED_POINTS = 4000
+# With fewer segments a search is quicker, and graphs are built anew more often. Closing waits for
+# the segment that is being built, so none is large.
+_SEGMENTS, _SEGMENT_POINTS = 3, 100_000
+_RECORDS = "records.sqlite"
 
 log = structlog.get_logger()
 
@@ -39,9 +50,9 @@ log = structlog.get_logger()
 class EdgeBackend(Backend):
     def __init__(self, folder: Path, dimensions: int) -> None:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        self._lock = FileLock(folder.parent / "lock", thread_local=False)
+        lock = FileLock(folder.parent / "lock", thread_local=False)
         try:
-            self._lock.acquire(timeout=2)
+            lock.acquire(timeout=2)
         except Timeout:
             raise Misconfigured(
                 f"another process is using the index in {folder.parent}; reach it with --server, "
@@ -50,87 +61,100 @@ class EdgeBackend(Backend):
             ) from None
         self._folder, self._dimensions = folder, dimensions
         self._writing = threading.Lock()
-        self._using = threading.Lock()  # Keeps readers off a shard that is being replaced.
         self._unflushed = 0
-        try:
+        self._changed, self._closing = threading.Event(), False
+        with ExitStack() as stack:
+            stack.callback(lock.release)
             _remove_other_spaces(folder)
-            self._shard = _open(folder, dimensions)
-        except BaseException:
-            self._lock.release()
-            raise
+            self._shard, self._records = _open(folder, dimensions, stack)
+            self._drop_unfinished()
+            self._parts = stack.pop_all()
+        self._optimizer = threading.Thread(target=self._optimize, name="optimizer", daemon=True)
+        self._optimizer.start()
 
-    def upsert(self, points: Sequence[Point]) -> None:
+    def _drop_unfinished(self) -> None:
+        """A crash may leave records that have no point. The clusterer sends those again."""
+        if self._records.count != self._shard.info().points_count:
+            for keys in self._records.keys(1000):
+                found = self._shard.retrieve(list(keys), with_payload=False, with_vector=False)
+                self._records.replace(list(set(keys) - {str(one.id) for one in found}))
+
+    def _optimize(self) -> None:
+        """Build graphs, merge segments and clear out deleted vectors, while the shard is in use."""
+        while self._changed.wait():
+            self._changed.clear()
+            if self._closing:
+                return
+            try:
+                points = min(self._records.count, _SEGMENT_POINTS)
+                check_room(self._folder, points * (8 * self._dimensions + 2000))
+                self._shard.optimize()
+            except Exception as error:  # Searches only get slower, and the next change tries again.
+                log.warning("cannot optimise the vector index", error=first_line(error))
+
+    def upsert(self, points: Points) -> None:
+        words = (edge.SparseVector(*row) for row in sparse_rows(points.words))
         converted = [
-            edge.Point(one.key, {DENSE: one.dense, SPARSE: _sparse(one.sparse)}, one.payload)
-            for one in points
+            edge.Point(key, {DENSE: one.embedding.tolist(), SPARSE: sparse}, {"time": one.seconds})
+            for key, one, sparse in zip(points.keys, points.records, words, strict=True)
         ]
+        with self._changing(len(converted), _BYTES_PER_POINT):
+            self._records.replace(points.keys, points.records)
+            self._shard.update(edge.UpdateOperation.upsert_points(converted))
+
+    def delete(self, keys: Sequence[str]) -> None:
+        """The records go at once, and the vectors when their segment is next built."""
+        with self._changing(len(keys), _BYTES_PER_POINT // 4):
+            self._shard.update(edge.UpdateOperation.delete_points(list(keys)))
+            self._records.wipe(keys)
+
+    @contextmanager
+    def _changing(self, count: int, bytes_each: int) -> Iterator[None]:
+        """Edge writes to sparse mapped files, where a full disk is a SIGBUS and not an error."""
+        check_room(self._folder, count * bytes_each)
         with self._writing, _failing_plainly():
-            _write(self._shard, self._folder, converted)
-            self._unflushed += len(points)
+            yield
+            self._unflushed += count
             if self._unflushed >= _CHANGES_PER_FLUSH:
                 self._shard.flush()
                 self._unflushed = 0
+        self._changed.set()
 
-    def delete(self, keys: Sequence[str]) -> None:
-        """Write the index anew without these points.
+    def retrieve(self, keys: Sequence[str]) -> list[Record]:
+        return self._records.read(keys)
 
-        Edge's own deleting leaves them in its log and payload files, and gives no space back.
-        """
-        with self._writing, _failing_plainly():
-            if not self._shard.retrieve(list(keys), with_payload=False, with_vector=False):
-                return
-            with _drafting(self._folder, self._dimensions) as draft:
-                for points in self._all_but(set(keys)):
-                    _write(draft, self._folder, points)
-            with self._using:
-                self._shard.close()
-                try:
-                    self._folder.rename(self._folder.with_suffix(".old"))
-                    self._folder.with_suffix(".draft").rename(self._folder)
-                finally:
-                    self._shard = edge.EdgeShard.load(str(self._folder))
-            self._unflushed = 0
-            _remove_other_spaces(self._folder)
+    def scroll(self, count: int) -> Iterator[list[Record]]:
+        return map(self.retrieve, self._records.keys(count))
 
-    def _all_but(self, keys: set[str]) -> Iterator[list[edge.Point]]:
-        after = None
-        while True:
-            request = edge.ScrollRequest(
-                after, _COPIED_AT_ONCE, with_payload=True, with_vector=True
+    def search(self, vectors: Vectors, spans: Sequence[Span | None], count: int) -> list[Hits]:
+        if isinstance(vectors, csr_array):
+            rows = sparse_rows(vectors)
+            queries = [edge.Query.Nearest(edge.SparseVector(*row), using=SPARSE) for row in rows]
+        else:
+            queries = [edge.Query.Nearest(row, using=DENSE) for row in vectors.tolist()]
+        filters = {span: _filter(span) for span in set(spans)}
+        exact_scores = edge.SearchParams(quantization=edge.QuantizationSearchParams(rescore=True))
+        requests = (
+            edge.QueryRequest(
+                count, query=query, filter=filters[span], with_payload=False, params=exact_scores
             )
-            page, after = self._shard.scroll(request)
-            kept = (record for record in page if str(record.id) not in keys)
-            yield [edge.Point(record.id, record.vector or {}, record.payload) for record in kept]
-            if after is None:
-                return
+            for query, span in zip(queries, spans, strict=True)
+        )
+        return [
+            Hits([str(hit.id) for hit in hits], [hit.score for hit in hits])
+            for batch in batched(requests, _SEARCHES_AT_ONCE)
+            for hits in self._shard.query_batch(edge.QueryBatchRequest(batch))
+        ]
 
-    def retrieve(self, keys: Sequence[str]) -> list[Payload]:
-        with self._using:
-            found = self._shard.retrieve(list(keys), with_payload=True, with_vector=False)
-        return [record.payload or {} for record in found]
-
-    def scroll(self, after: Any, count: int) -> tuple[list[Payload], Any]:
-        with self._using:
-            page, following = self._shard.scroll(
-                edge.ScrollRequest(after, count, with_payload=True)
-            )
-        return [record.payload or {} for record in page], following
-
-    def search(self, searches: Sequence[Search]) -> list[Hits]:
-        found = []
-        for batch in batched(map(_query, searches), _SEARCHES_AT_ONCE):
-            with self._using:
-                found += self._shard.query_batch(edge.QueryBatchRequest(batch))
-        return [[(str(hit.id), hit.score) for hit in hits] for hits in found]
-
-    def count(self) -> int:
-        with self._using:
-            return self._shard.info().points_count
+    def count(self, exact: bool) -> int:
+        return self._records.count
 
     def close(self) -> None:
-        with self._writing, self._using:
-            self._shard.close()
-        self._lock.release()
+        self._closing = True
+        self._changed.set()
+        self._optimizer.join()
+        with self._writing:
+            self._parts.close()
 
 
 @contextmanager
@@ -145,13 +169,6 @@ def _failing_plainly() -> Iterator[None]:
         ) from error
 
 
-def _write(shard: edge.EdgeShard, folder: Path, points: list[edge.Point]) -> None:
-    """Edge writes to sparse mapped files, where a full disk is a SIGBUS and not an error."""
-    if points:
-        check_room(folder.parent, _BYTES_PER_POINT * len(points))
-        shard.update(edge.UpdateOperation.upsert_points(points))
-
-
 def _remove_other_spaces(folder: Path) -> None:
     """An earlier model's index is filled anew anyway, and would keep what has been deleted."""
     for other in folder.parent.iterdir():
@@ -159,58 +176,55 @@ def _remove_other_spaces(folder: Path) -> None:
             shutil.rmtree(other)
 
 
-def _open(folder: Path, dimensions: int) -> edge.EdgeShard:
+def _open(folder: Path, dimensions: int, stack: ExitStack) -> tuple[edge.EdgeShard, RecordFile]:
+    def load() -> tuple[edge.EdgeShard, RecordFile]:
+        with ExitStack() as parts:
+            shard = parts.enter_context(closing(edge.EdgeShard.load(str(folder))))
+            records = parts.enter_context(closing(RecordFile(folder / _RECORDS)))
+            stack.push(parts.pop_all())
+        return shard, records
+
     check_room(folder.parent)  # Loading writes too, and must not take a full disk for damage.
     if folder.exists():
         try:
-            return edge.EdgeShard.load(str(folder))
+            return load()
         except Exception as error:
             # The clusterer sees that the index is empty and fills it again from its store.
             log.warning("the vector index is damaged; starting anew", error=first_line(error))
             shutil.rmtree(folder)
-    with _drafting(folder, dimensions):
-        pass
-    folder.with_suffix(".draft").rename(folder)
-    return edge.EdgeShard.load(str(folder))
-
-
-@contextmanager
-def _drafting(folder: Path, dimensions: int) -> Iterator[edge.EdgeShard]:
-    """Yield an empty shard beside `folder`. It is closed after the block, or gone if that fails."""
-    check_room(folder.parent)
     draft = folder.with_suffix(".draft")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
-    config = edge.EdgeConfig(
+    with closing(edge.EdgeShard.create(str(draft), _config(dimensions))) as shard:
+        shard.update(
+            edge.UpdateOperation.create_field_index("time", edge.PayloadSchemaType.Integer)
+        )
+    draft.rename(folder)
+    return load()
+
+
+def _config(dimensions: int) -> edge.EdgeConfig:
+    def kilobytes(points: int) -> int:
+        return max(points * 4 * dimensions // 1024, 1)
+
+    return edge.EdgeConfig(
         vectors={DENSE: edge.EdgeVectorParams(dimensions, edge.Distance.Dot)},
-        sparse_vectors={SPARSE: edge.EdgeSparseVectorParams()},
+        sparse_vectors={SPARSE: edge.EdgeSparseVectorParams(full_scan_threshold=SPARSE_SCAN)},
+        hnsw_config=edge.HnswIndexConfig(
+            GRAPH["m"], GRAPH["ef_construct"], GRAPH["full_scan_threshold"], max_indexing_threads=1
+        ),
+        quantization_config=edge.ScalarQuantizationConfig(edge.ScalarType.Int8),
+        optimizers=edge.EdgeOptimizersConfig(
+            default_segment_number=_SEGMENTS,
+            max_segment_size=kilobytes(_SEGMENT_POINTS),
+            indexing_threshold=kilobytes(UNINDEXED_POINTS),
+        ),
     )
-    try:
-        with closing(edge.EdgeShard.create(str(draft), config)) as shard:
-            shard.update(
-                edge.UpdateOperation.create_field_index("time", edge.PayloadSchemaType.Integer)
-            )
-            yield shard
-    except BaseException:
-        shutil.rmtree(draft)
-        raise
 
 
-def _sparse(vector: Sparse) -> edge.SparseVector:
-    return edge.SparseVector(vector.indices, vector.values)
-
-
-def _query(search: Search) -> edge.QueryRequest:
-    vector = search.vector
-    spans: list[Any] = [
+def _filter(span: Span | None) -> edge.Filter | None:
+    ranges: list[Any] = [
         edge.FieldCondition("time", range=edge.RangeFloat(gte=start, lte=end))
-        for start, end in search.spans
+        for start, end in time_ranges(span)
     ]
-    return edge.QueryRequest(
-        limit=search.count,
-        query=edge.Query.Nearest(_sparse(vector), using=SPARSE)
-        if isinstance(vector, Sparse)
-        else edge.Query.Nearest(vector, using=DENSE),
-        filter=edge.Filter(should=spans) if spans else None,
-        with_payload=False,
-    )
+    return edge.Filter(should=ranges) if ranges else None

@@ -1,5 +1,6 @@
 """The index on a Qdrant server, through qdrant-client. Several enrichers can share it."""
 
+from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -8,20 +9,26 @@ import structlog
 from qdrant_client import QdrantClient, models
 from qdrant_client.common.client_exceptions import QdrantException
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
+from scipy.sparse import csr_array
 
 from samestory.errors import Misconfigured, Overloaded, Unavailable, first_line
 from samestory_enricher.index.base import (
     DENSE,
+    GRAPH,
     SPARSE,
+    SPARSE_SCAN,
     Backend,
     Hits,
-    Payload,
-    Point,
-    Search,
-    Sparse,
+    Points,
+    Span,
+    Vectors,
+    sparse_rows,
+    time_ranges,
 )
+from samestory_enricher.record import Record
 
 T = TypeVar("T")
+_PARTS = ("features", "terms")
 
 log = structlog.get_logger()
 
@@ -74,62 +81,84 @@ class ServerBackend(Backend):
         self._client.create_payload_index(self._name, "time", models.PayloadSchemaType.INTEGER)
 
     def _create(self) -> None:
+        terms = models.SparseIndexParams(full_scan_threshold=SPARSE_SCAN)
         try:
             self._client.create_collection(
                 self._name,
                 {DENSE: models.VectorParams(size=self._dimensions, distance=models.Distance.DOT)},
-                {SPARSE: models.SparseVectorParams()},
+                {SPARSE: models.SparseVectorParams(index=terms)},
+                hnsw_config=models.HnswConfigDiff(**GRAPH),
             )
         except UnexpectedResponse:
             if not self._client.collection_exists(self._name):  # A replica may have been first.
                 raise
 
-    def upsert(self, points: Sequence[Point]) -> None:
+    def upsert(self, points: Points) -> None:
+        words = _sparse(points.words)
         converted = [
             models.PointStruct(
-                id=one.key,
-                vector={DENSE: one.dense, SPARSE: _sparse(one.sparse)},
-                payload=one.payload,
+                id=key,
+                vector={DENSE: one.embedding.tolist(), SPARSE: sparse},
+                payload=_payload(one),
             )
-            for one in points
+            for key, one, sparse in zip(points.keys, points.records, words, strict=True)
         ]
         self._call(self._client.upsert, converted, wait=True)
 
     def delete(self, keys: Sequence[str]) -> None:
         self._call(self._client.delete, models.PointIdsList(points=list(keys)), wait=True)
 
-    def retrieve(self, keys: Sequence[str]) -> list[Payload]:
-        return [record.payload for record in self._call(self._client.retrieve, keys)]
+    def retrieve(self, keys: Sequence[str]) -> list[Record]:
+        return list(map(_record, self._call(self._client.retrieve, keys)))
 
-    def scroll(self, after: Any, count: int) -> tuple[list[Payload], Any]:
-        page, following = self._call(self._client.scroll, limit=count, offset=after)
-        return [record.payload for record in page], following
+    def scroll(self, count: int) -> Iterator[list[Record]]:
+        after = None
+        while True:
+            page, after = self._call(self._client.scroll, limit=count, offset=after)
+            yield list(map(_record, page))
+            if after is None:
+                return
 
-    def search(self, searches: Sequence[Search]) -> list[Hits]:
-        found = self._call(self._client.query_batch_points, list(map(_query, searches)))
-        return [[(str(hit.id), hit.score) for hit in hits.points] for hits in found]
+    def search(self, vectors: Vectors, spans: Sequence[Span | None], count: int) -> list[Hits]:
+        if isinstance(vectors, csr_array):
+            using, queries = SPARSE, _sparse(vectors)
+        else:
+            using, queries = DENSE, vectors.tolist()
+        requests = [
+            models.QueryRequest(
+                query=query, using=using, filter=_filter(span), limit=count, with_payload=False
+            )
+            for query, span in zip(queries, spans, strict=True)
+        ]
+        return [
+            Hits([str(hit.id) for hit in hits.points], [hit.score for hit in hits.points])
+            for hits in self._call(self._client.query_batch_points, requests)
+        ]
 
-    def count(self) -> int:
-        return self._call(self._client.count, exact=True).count
+    def count(self, exact: bool) -> int:
+        return self._call(self._client.count, exact=exact).count
 
     def close(self) -> None:
         self._client.close()
 
 
-def _sparse(vector: Sparse) -> Any:
-    return models.SparseVector(indices=vector.indices, values=vector.values)
+def _payload(record: Record) -> dict[str, Any]:
+    parts = (b64encode(part).decode() for part in record.packed())
+    own = {"id": record.features.article_id, "time": record.seconds}
+    return own | dict(zip(_PARTS, parts, strict=True))
 
 
-def _query(search: Search) -> Any:
-    vector = search.vector
-    spans = [
+def _record(point: Any) -> Record:
+    return Record.unpacked(*(b64decode(point.payload[part]) for part in _PARTS))
+
+
+def _sparse(matrix: csr_array) -> list[Any]:
+    return [models.SparseVector(indices=at, values=values) for at, values in sparse_rows(matrix)]
+
+
+def _filter(span: Span | None) -> Any:
+    ranges = [
         models.FieldCondition(key="time", range=models.Range(gte=start, lte=end))
-        for start, end in search.spans
+        for start, end in time_ranges(span)
     ]
-    return models.QueryRequest(
-        query=_sparse(vector) if isinstance(vector, Sparse) else vector,
-        using=SPARSE if isinstance(vector, Sparse) else DENSE,
-        filter=models.Filter(should=spans) if spans else None,
-        limit=search.count,
-        with_payload=False,
-    )
+    return models.Filter(should=ranges) if ranges else None
