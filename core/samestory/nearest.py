@@ -46,14 +46,14 @@ class Rows(ABC, Generic[M]):
         for start in range(0, len(order), _QUERIES_AT_ONCE):
             for part, allowed in self._parts(order[start : start + _QUERIES_AT_ONCE], spans):
                 if np.count_nonzero(allowed) <= EXACT_ROWS:
-                    rows = np.flatnonzero(allowed)
+                    rows: Ints = np.flatnonzero(allowed)
                     products = self._products(queries[part], rows)
                 else:
                     rows, products = self._shortlist(queries[part], count, allowed)
                 products[(rows < 0) | self._far(rows, *spans[part].T[..., None])] = -np.inf
                 columns, best = best_columns(products, count)
                 rows = np.take_along_axis(np.broadcast_to(rows, products.shape), columns, 1)
-                found[part, : rows.shape[1]], scores[part, : rows.shape[1]] = rows, best
+                found[part, : best.shape[1]], scores[part, : best.shape[1]] = rows, best
         return found, scores
 
     def _parts(self, part: Ints, spans: Floats) -> Iterator[tuple[Ints, Bools]]:

@@ -48,5 +48,5 @@ def nearest_events(events: Profiles, reach_days: float) -> Graph:
         DenseRows(embeddings, events.spans).nearest(embeddings, reach, _NEAREST + 1),
         SparseRows(terms, events.spans).nearest(terms, reach, _NEAREST + 1),
     )
-    found, scores = map(np.hstack, zip(*lists, strict=True))
+    found, scores = np.hstack([one[0] for one in lists]), np.hstack([one[1] for one in lists])
     return candidate_pairs(len(events), np.nonzero(scores > 0)[0], found[scores > 0])

@@ -4,7 +4,7 @@ import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from scipy.sparse import csr_array
 
@@ -13,7 +13,7 @@ from samestory_enricher.record import UNDATED, Record
 
 Span = tuple[int, int]
 """An inclusive range of seconds."""
-Vectors = Floats | csr_array
+Vectors: TypeAlias = Floats | csr_array
 """A row for each article: its embedding, or the weights of its words."""
 
 DENSE, SPARSE = "dense", "sparse"
