@@ -8,14 +8,18 @@ import argparse
 import os
 import random
 import re
+import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks.gateway import free_address, serving
+import psutil
+
+from benchmarks.deployment import Deployment
 from benchmarks.harness import print_table
 from samestory.client import pages
 from samestory.limits import batched
@@ -75,24 +79,25 @@ def main():
     parser.add_argument("--alerts", type=int, default=1000)
     parser.add_argument("--articles", type=int, default=2000)
     parser.add_argument("--round", type=int, default=100)
-    parser.add_argument("--preset", default="default")
     arguments = parser.parse_args()
     os.environ["no_proxy"] = "127.0.0.1"
     everything = read_articles([arguments.data / "load" / "en-2k.jsonl.gz"]).articles
     articles = sorted(everything, key=lambda one: one.publish_time.seconds)[: arguments.articles]
     for number, article in enumerate(articles):
         article.metadata["Client"] = number % CLIENTS
-    url = f"http://{free_address()}"
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        url = f"http://127.0.0.1:{probe.getsockname()[1]}"
     with ExitStack() as stack:
         quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
         receiver = subprocess.Popen([sys.executable, RECEIVER, url.rpartition(":")[2]], **quiet)
         stack.callback(receiver.terminate)
-        flags = [f'--set=alerts.allowed_origins=["{url}"]', "--set=alerts.max_age_hours=1000000"]
+        flags = [f'alerts.allowed_origins=["{url}"]', "alerts.max_age_hours=1000000"]
         servers = {}
         for count in (0, arguments.alerts):
-            client, _, process = stack.enter_context(
-                serving(*flags, f"--preset={arguments.preset}")
-            )
+            served = Deployment(stack.enter_context(tempfile.TemporaryDirectory()), *flags)
+            stack.callback(served.kill)
+            served.start("clusterer", "enricher", "scorer")
+            client, process = served.client, psutil.Process(served.processes["clusterer"].pid)
             servers[count] = client, AlertServiceStub(client.channel), process
             for alert in make_alerts(everything, count, url):
                 servers[count][1].CreateAlert(pb.CreateAlertRequest(alert=alert))

@@ -19,6 +19,8 @@ SAMESTORY = Path(sys.executable).with_name("samestory")
 
 # No benchmark may call Wikimedia, whatever its articles allow.
 os.environ["SAMESTORY_ENTITIES__RESOLVE"] = "off"
+# Modules are compiled once, as pip does, and not at each start.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def read_jsonl(path: Path) -> list[dict[str, Any]]:

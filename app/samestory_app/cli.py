@@ -109,6 +109,8 @@ def _leave(status: list[int]) -> None:
 def main() -> None:
     # gRPC's C core would repeat, in its own format, failures that we report in one line.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    # After each product NumPy's threads would spin for a tenth of a second, on cores that we need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     # A headline that the terminal's encoding lacks must not end the command.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     # By default the collector runs every 700 objects, and spends a tenth of a run finding nothing.

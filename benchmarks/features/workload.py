@@ -1,4 +1,4 @@
-"""The inputs of benchmarks.features, and the form of its results."""
+"""The inputs, and the form of the results."""
 
 import gzip
 import json
@@ -6,8 +6,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from benchmarks.harness import read_jsonl
@@ -15,6 +17,7 @@ from tests.scraper import newsroom
 
 # As many teasers as fit on the first screen.
 STORIES = 7
+CALLS = 9
 
 
 @dataclass(frozen=True)
@@ -32,22 +35,35 @@ def clock(call: Callable[..., Any], *arguments: Any) -> float:
     return time.perf_counter() - started
 
 
+def typical(call: Callable[[Any], Any], inputs: Iterable[Any]) -> float:
+    return median(clock(call, one) for one in inputs)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count != 1 else noun.removesuffix('s')}"
 
 
 class Workload:
-    """The newest `size` articles of en-2k, and the other inputs in proportion."""
+    """The newest `size` articles of en-8k, and the other inputs in proportion."""
 
     def __init__(self, data: Path, size: int, folder: Path) -> None:
         self.data, self.folder = data, folder
-        self.rows = _newest(data / "load" / "en-2k.jsonl.gz", size)
+        self.rows = _newest(data / "load" / "en-8k.jsonl.gz", size)
         # Every word of these goes through a model, not just the lead.
         self.named = self.rows[-max(size // 10, 1) :]
         self.labelled = _newest(data / "events" / "en-2019-10.jsonl.gz", size)
-        self.entities = read_jsonl(data / "entities" / "wikidata-aliases.jsonl.gz")[: 25 * size]
         self.pages = sorted((data / "pages" / "outlets").glob("*.html.gz"))[: max(size // 16, 1)]
-        self.outlet_count = max(size // 250, 1)
+        self.outlet_count = max(size // 500, 1)
+
+    @cached_property
+    def entities(self) -> list[dict[str, Any]]:
+        return read_jsonl(self.data / "entities" / "wikidata-aliases.jsonl.gz")[
+            : 25 * len(self.rows)
+        ]
+
+    @cached_property
+    def feed(self) -> list[dict[str, Any]]:
+        return read_jsonl(self.data / "load" / "feeds-2023-10.jsonl.gz")
 
     def file(self, name: str, rows: Iterable[dict[str, Any]]) -> Path:
         path = self.folder / f"{name}.jsonl.gz"

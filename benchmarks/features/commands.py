@@ -1,12 +1,11 @@
-"""The command line's part of benchmarks.features: whole process against whole process."""
+"""The command line: whole process against whole process."""
 
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.features.workload import Timing, Workload, counted
 from benchmarks.harness import SAMESTORY, read_jsonl, run_process
-from benchmarks.speed import BERTOPIC, SAMPLE
-from benchmarks.workload import Timing, Workload, counted
 
 TRAFILATURA = """
 import gzip, sys
@@ -41,21 +40,16 @@ def time_commands(work: Workload) -> Iterator[Timing]:
 
 
 def _on_files(work: Workload) -> Iterator[Timing]:
-    flags = [f"--data-dir={work.folder / 'empty'}", f"--output={work.folder / 'result.jsonl'}"]
-    samestory("cluster", SAMPLE, *flags)  # Converts the models if this is their first use.
-    file, size = work.file("articles", work.rows), counted(len(work.rows), "articles")
-    bertopic = "BERTopic", python(BERTOPIC, file)
-    yield Timing("`cluster`", size, samestory("cluster", file, *flags), *bertopic)
-    yield Timing("`topics`", size, samestory("topics", file, *flags), *bertopic)
-    file, size = work.file("named", work.named), counted(len(work.named), "articles")
-    spacy = "spaCy", python(SPACY, file)
-    yield Timing("`entities`", size, samestory("entities", file, *flags), *spacy)
+    """`benchmarks.speed` has `cluster` and `topics` on a large file."""
+    flags = [f"--data-dir={work.folder / 'base'}", f"--output={work.folder / 'result.jsonl'}"]
     file, size = work.file("labelled", work.labelled), counted(len(work.labelled), "articles")
+    yield Timing("`cluster`", size, samestory("cluster", file, *flags))
     yield Timing("`evaluate`", size, samestory("evaluate", file, *flags))
     file, size = work.file("entities", work.entities), counted(len(work.entities), "entities")
-    yield Timing(
-        "`kb import`", size, samestory("kb", "import", file, f"--data-dir={work.folder / 'base'}")
-    )
+    yield Timing("`kb import`", size, samestory("kb", "import", file, flags[0]))
+    file, size = work.file("named", work.named), counted(len(work.named), "articles")
+    spacy = "spaCy", python(SPACY, file)
+    yield Timing("`entities`, with that base", size, samestory("entities", file, *flags), *spacy)
 
 
 def _on_pages(work: Workload) -> Iterator[Timing]:
@@ -80,7 +74,10 @@ def _on_a_store(work: Workload) -> Iterator[Timing]:
         "`ingest`": ["ingest", work.file("articles", work.rows)],
         "`events`": ["events"],
         "`events --search`": ["events", f"--search={work.rows[0]['title']}"],
+        "`stories`": ["stories"],
         "`names`": ["names"],
+        "`coverage`": ["coverage"],
+        "`briefing`": ["briefing"],
         "`export --full`": ["export", "--full"],
         "`report`, which finds topics": ["report", f"--output={work.folder / 'report'}"],
     }
