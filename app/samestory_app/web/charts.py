@@ -45,7 +45,8 @@ def volume(counts: Sequence[int], start: Timestamp, step: Duration) -> Markup:
     chart.y_labels = _ticks(max(counts))
     bars = zip(labels, counts, strict=True)
     zone = " UTC" if hourly else ""
-    chart.add("", [{"value": count, "label": f"{label}{zone}: {count:,}"} for label, count in bars])
+    # An empty bar could not be seen or pointed at, and would take as long to draw as any.
+    chart.add("", [{"value": n or None, "label": f"{label}{zone}: {n:,}"} for label, n in bars])
     return _svg(chart, "chart", f"Articles over time, from {labels[0]} to {labels[-1]}")
 
 

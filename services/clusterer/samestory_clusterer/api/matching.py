@@ -80,6 +80,8 @@ def _candidates(connection: Connection, scores: Mapping[str, float]) -> list[pb.
 
 def related(connection: Connection, event: Event) -> pb.ListRelatedEventsResponse:
     """The heaviest of its story's other events, before it and after."""
+    if not event.story_id:
+        return pb.ListRelatedEventsResponse()
     of = story_events.c
     others = select(of.event_id, of.weight).where(of.story_id == event.story_id)
     others = others.where(of.event_id != event.id).order_by(of.weight.desc(), of.event_id.desc())

@@ -83,7 +83,7 @@ def nearest(
     dense = enricher.SearchArticles(request).matches.dense
     if not (ids := list(dense.article_ids)):
         return Nearest({}, set())
-    index = enricher.GetIndex(pb.GetIndexRequest())
+    index = enricher.GetIndex(pb.GetIndexRequest(approximate=True))
     chance = _chance(enricher, index.space, int(math.log(index.article_count or 1, _GROWTH)))
     words = _shared_words(enricher, asked, ids[:_COMPARED_BY_WORDS])
     scores, clearing = {}, []

@@ -64,7 +64,7 @@ def match_headings(collection: Collection, enricher: EnricherServiceStub) -> Hea
     language = max(_catalogue(), key=spoken.__getitem__)
     if spoken[language] < _LEAST_SPOKEN * len(collection):
         language = ""
-    space = enricher.GetIndex(GetIndexRequest()).space
+    space = enricher.GetIndex(GetIndexRequest(approximate=True)).space
     headings = _embedded(enricher, space, language or "en")
     articles = collection.table.embeddings
     # Half of the mean is the model's bias towards some headings, and half what the period is about.
