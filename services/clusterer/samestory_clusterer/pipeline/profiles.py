@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, hstack, vstack
 
 from samestory.arrays import Floats, Ints
+from samestory.cores import in_parallel
 from samestory.features import ArticleTable
 from samestory_clusterer.pipeline.graphs import membership
 
@@ -19,6 +20,8 @@ VIEWS = (*TERMS, *FIELDS)
 _WIDTH = 2**16
 # Only the heaviest terms of each view are kept, so that a large group costs no more than a small.
 _KEPT = 64
+# Parts of these sizes stay in the cache of a core.
+_ROWS_AT_ONCE, _PAIRS_AT_ONCE = 256, 1024
 _HEADER = np.dtype([("totals", "<f8", 4), ("span", "<f8", 2), ("dimensions", "<u4")])
 _TERM = np.dtype([("column", "<u4"), ("weight", "<f4")])
 
@@ -45,19 +48,14 @@ class Profiles:
     @classmethod
     def of(cls, reports: ArticleTable) -> Self:
         count, days = len(reports), reports.days
-        views = [reports.unit_terms(name).tocoo() for name in TERMS]
-        rows, columns, weights = (
-            [getattr(one, part) for one in views] for part in ("row", "col", "data")
-        )
+        views = [_hashed(reports.unit_terms(name)) for name in TERMS]
         for field in FIELDS:
             values = [getattr(one, field) for one in reports.features]
-            rows.append(np.flatnonzero(list(map(bool, values))))
-            columns.append(np.array([zlib.crc32(one.encode()) for one in values if one], np.int64))
-            weights.append(np.ones(len(rows[-1]), np.float32))
-        placed = [view * _WIDTH + one % _WIDTH for view, one in enumerate(columns)]
-        terms = _matrix(
-            np.concatenate(rows), np.concatenate(placed), np.concatenate(weights), count
-        )
+            columns = np.array([zlib.crc32(one.encode()) for one in values if one], np.int64)
+            starts = np.cumsum([0, *map(bool, values)])
+            marks = csr_array((np.ones(len(columns), np.float32), columns, starts), (count, 2**32))
+            views.append(_hashed(marks))
+        terms = _heaviest(hstack(views, format="csr"))
         known = np.nan_to_num(days)
         totals = np.stack([np.ones(count), ~np.isnan(days), known, known**2], axis=1)
         return cls(reports.embeddings, terms, totals, np.stack([days, days], axis=1))
@@ -70,11 +68,10 @@ class Profiles:
     def merged(self, labels: Ints) -> Self:
         """A profile for each label, from 0 up."""
         members = membership(labels).T.tocsr()
-        count, terms = members.shape[0], (members @ self.terms).tocoo()
-        spans = np.full((count, 2), np.nan)
+        spans = np.full((members.shape[0], 2), np.nan)
         np.fmin.at(spans[:, 0], labels, self.spans[:, 0])
         np.fmax.at(spans[:, 1], labels, self.spans[:, 1])
-        heaviest = _matrix(terms.row, terms.col, terms.data, count)
+        heaviest = _heaviest(members @ self.terms)
         return type(self)(members @ self.embeddings, heaviest, members @ self.totals, spans)
 
     @classmethod
@@ -93,14 +90,17 @@ class Profiles:
     def products(self, left: Ints, right: Ints) -> Floats:
         """(pairs, 1 + views): the dot products of the embeddings, and then of each view."""
         found = np.empty((len(left), 1 + len(VIEWS)), np.float32)
-        for start in range(0, len(left), 4096):  # Rows are copied for each pair.
-            part = slice(start, start + 4096)
+
+        def fill(start: int) -> None:
+            part = slice(start, start + _PAIRS_AT_ONCE)
             one, other = left[part], right[part]
             found[part, 0] = np.einsum("ij,ij->i", self.embeddings[one], self.embeddings[other])
             shared = self.terms[one].multiply(self.terms[other]).tocoo()
             cells = shared.row * len(VIEWS) + shared.col // _WIDTH
             sums = np.bincount(cells, shared.data, len(one) * len(VIEWS))
             found[part, 1:] = sums.reshape(len(one), -1)
+
+        in_parallel(fill, range(0, len(left), _PAIRS_AT_ONCE))
         return found
 
     def packed(self, row: int) -> bytes:
@@ -124,14 +124,26 @@ class Profiles:
         return cls(embeddings.reshape(len(rows), -1), matrix, headers["totals"], headers["span"])
 
 
-def _matrix(rows: Ints, columns: Ints, weights: Floats, count: int) -> csr_array:
-    """The terms as a matrix, with only the heaviest of each view in each row."""
-    cells = rows.astype(np.int64) * len(VIEWS) + columns // _WIDTH
-    kept = np.ones(len(cells), bool)
-    over = np.flatnonzero(np.bincount(cells)[cells] > _KEPT)
-    # The bits of positive floats sort as the floats do, so one sort orders by cell and weight.
-    bits = weights[over].astype(np.float32).view(np.int32)
-    over = over[np.argsort((cells[over] << 32) - bits)]
-    kept[over[_KEPT:]] = cells[over[_KEPT:]] != cells[over[:-_KEPT]]
-    places = (rows[kept].astype(np.int32), columns[kept].astype(np.int32))
-    return csr_array((weights[kept].astype(np.float32), places), (count, len(VIEWS) * _WIDTH))
+def _hashed(terms: csr_array) -> csr_array:
+    columns, starts = (terms.indices % _WIDTH).astype(np.int32), terms.indptr.astype(np.int32)
+    return csr_array((terms.data, columns, starts), (terms.shape[0], _WIDTH))
+
+
+def _heaviest(terms: csr_array) -> csr_array:
+    """Only the heaviest terms of each view in each row."""
+
+    def cut(start: int) -> csr_array:
+        part = terms[start : start + _ROWS_AT_ONCE].astype(np.float32, copy=False)
+        rows = np.arange(part.shape[0]).repeat(np.diff(part.indptr))
+        cells = rows * len(VIEWS) + part.indices // _WIDTH
+        over = np.flatnonzero(np.bincount(cells)[cells] > _KEPT)
+        # The bits of positive floats sort as the floats do, so one sort orders by cell and weight.
+        # The term's place breaks ties, and comes back out of the sorted numbers.
+        bits = (2**31 - 1 - part.data[over].view(np.int32).astype(np.int64)) >> 7
+        over = np.sort(cells[over] << 50 | bits << 26 | over) & (2**26 - 1)
+        part.data[over[_KEPT:][cells[over[_KEPT:]] == cells[over[:-_KEPT]]]] = 0
+        part.eliminate_zeros()
+        part.sum_duplicates()
+        return part
+
+    return vstack(in_parallel(cut, range(0, max(terms.shape[0], 1), _ROWS_AT_ONCE)), format="csr")
