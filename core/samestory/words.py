@@ -22,15 +22,16 @@ _PLAIN = bytes(
 
 def words_of(text: str) -> list[str]:
     """The case-folded words, and after them the pairs of characters that stand for words."""
+    if text.isascii():
+        return text.encode().translate(_PLAIN).decode().split()
     text = unicodedata.normalize("NFKC", text).casefold()
-    pairs = [] if text.isascii() else list(map("".join, _PAIR.findall(text)))
-    return WORD.findall(text) + pairs
+    return [*WORD.findall(text), *map("".join, _PAIR.findall(text))]
 
 
 def pieces_of(text: str) -> list[bytes]:
     """The text in UTF-8, cut wherever ASCII divides words. The pieces have the text's words.
 
-    This is ten times as fast as `words_of`, for callers that remember what each piece holds.
+    It is far quicker than `words_of`, for callers that remember what each piece holds.
     """
     return text.encode().translate(_PLAIN).split()
 

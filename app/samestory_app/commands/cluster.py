@@ -40,7 +40,7 @@ def cluster(
     file = read_articles(files, columns, day_first, encoding)
     check_fit(file, output)
     summarizer = load_summarizer(settings)
-    found = find_with_progress(settings, file.articles)
+    found = find_with_progress(settings, file.articles, with_stories=output is not None)
     if output:
         from samestory_app.files.findings import write_findings
 

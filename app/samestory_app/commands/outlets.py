@@ -52,9 +52,9 @@ def top(
         raise Unavailable("no outlet gave an article; `samestory doctor` tries each source")
     working = sum(outcome.article_count > 0 for outcome in outcomes)
     err.print(f"{counted(len(articles), 'article')} from {counted(working, 'outlet')}\n")
-    found = find_with_progress(settings, articles)
+    found = find_with_progress(settings, articles, with_stories=not flat)
     events = sorted(map(found.event, found.largest_first()), key=lambda one: -one.importance.score)
-    print_leads(leads_among(events, {} if flat else found.stories)[:limit])
+    print_leads(leads_among(events, found.stories)[:limit])
 
 
 @app.command()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from typing import TYPE_CHECKING
 
 from samestory.settings import Settings
@@ -13,7 +14,9 @@ if TYPE_CHECKING:
     from samestory_clusterer.events.findings import Findings
 
 
-def find_with_progress(settings: Settings, articles: Sequence[Article]) -> "Findings":
+def find_with_progress(
+    settings: Settings, articles: Sequence[Article], *, with_stories: bool
+) -> "Findings":
     # The assistant starts first, and loads on another core while this one imports the pipeline.
     with closing(Assistant(settings)) as assistant:
         assistant.expect(len(articles))
@@ -24,4 +27,6 @@ def find_with_progress(settings: Settings, articles: Sequence[Article]) -> "Find
         with closing(Models(settings, assistant)) as models, progress() as bars:
             finder = EventFinder(settings, *models.for_run())
             bar = bars.add_task("Clustering", total=len(articles))
-            return find_events(articles, finder, lambda count: bars.advance(bar, count))
+            return find_events(
+                articles, finder, partial(bars.advance, bar), with_stories=with_stories
+            )

@@ -21,14 +21,18 @@ from samestory_clusterer.pipeline.run import (
 
 
 def find_events(
-    articles: Iterable[Article], finder: EventFinder, on_progress: OnProgress = lambda _: None
+    articles: Iterable[Article],
+    finder: EventFinder,
+    on_progress: OnProgress = lambda _: None,
+    *,
+    with_stories: bool = True,
 ) -> Findings:
     """Of several articles with one id, the last counts."""
     ordered = in_content_order({one.id: one for one in articles}.values())
     if not ordered:
         return Findings([], Clustering([], np.zeros(0, np.int64), np.zeros(0, np.int64)))
     try:
-        return Findings(ordered, cluster(ordered, finder, on_progress))
+        return Findings(ordered, cluster(ordered, finder, on_progress, with_stories=with_stories))
     except (SamestoryError, OSError, MemoryError):
         raise
     except Exception as error:

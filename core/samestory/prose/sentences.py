@@ -11,7 +11,7 @@ from samestory.words import WORD, words_of
 
 _CLOSERS = "\"'”“’»«)」』"
 _END = re.compile(
-    rf"(\w*)([.!?]+|…)[{_CLOSERS}]* +(?=(?:[-–] )?[\"'“„«»‘¿¡(]?(\w))|[。！？।][」』”]?"
+    rf"(?<!\w)(\w*+)([.!?]+|…)[{_CLOSERS}]* +(?=(?:[-–] )?[\"'“„«»‘¿¡(]?(\w))|[。！？।][」』”]?"
 )
 # Longer ones that stand before a capital or a number. Any word of one or two letters may be one.
 _ABBREVIATIONS = frozenset(

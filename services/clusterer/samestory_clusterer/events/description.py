@@ -47,14 +47,19 @@ def tally(names: Iterable[str], most: int) -> list[Tally]:
 
 
 def describe(
-    event_id: str, members: Sequence[Member], features: Mapping[str, ArticleFeatures]
+    event_id: str,
+    members: Sequence[Member],
+    features: Mapping[str, ArticleFeatures],
+    *,
+    summary: bool = True,
 ) -> Event:
     """`members` come oldest first, with their reprints marked."""
     read = reports_to_read(members)
     typical, cosines = _rank(read, features)
     reports = [report_of(read[index], features[read[index].id]) for index in typical]
     consensus = Consensus(reports)
-    quotes = quotes_of(consensus)
+    # One of several reports' sentences may make the title.
+    quotes = quotes_of(consensus) if summary or len(reports) > 1 else []
     title = choose_title(consensus, quotes, [m.id for m in read if m.date is not None])
 
     # The title's report leads, then news, comment and reprints, so that headlines differ.
@@ -86,11 +91,12 @@ def describe(
         comment_ids=[member.id for member in members if member.id in comment_ids][:MAX_ARTICLE_IDS],
     )
     event.headline.title = title.text or event.headline.title
-    in_language = [quote for quote in quotes if quote.report.language == title.report.language]
-    summary = quote_summary(title.text, in_language, consensus)
-    summary = summary or quote_summary(title.text, quotes, consensus)
-    cited = {id_ for sentence in summary for id_ in sentence.sources}
-    set_summary(event, summary, {m.id: headline(m) for m in read if m.id in cited}, QUOTES)
+    if summary:
+        in_language = [one for one in quotes if one.report.language == title.report.language]
+        quoted = quote_summary(title.text, in_language, consensus)
+        quoted = quoted or quote_summary(title.text, quotes, consensus)
+        cited = {id_ for sentence in quoted for id_ in sentence.sources}
+        set_summary(event, quoted, {m.id: headline(m) for m in read if m.id in cited}, QUOTES)
     _add_entities(event, [features[report.id] for report in reports])
     if dates:
         event.first_seen_time.seconds, event.last_seen_time.seconds = min(dates), max(dates)

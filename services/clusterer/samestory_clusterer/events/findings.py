@@ -16,7 +16,7 @@ from samestory_clusterer.events.lineage import assign_ids
 from samestory_clusterer.events.listed import listed, seen_at
 from samestory_clusterer.events.members import Member
 from samestory_clusterer.events.reprints import find_originals, sketch
-from samestory_clusterer.events.summary import report_of
+from samestory_clusterer.events.summary import bare_title
 from samestory_clusterer.pipeline.graphs import grouped
 from samestory_clusterer.pipeline.run import Clustering, content_digest
 from samestory_clusterer.stories.description import describe_stories
@@ -46,7 +46,7 @@ class Findings:
         self._features = {one.article_id: one for one in found.features}
         self._members = dict(zip(assign_ids(groups, (), lambda _: set()), groups, strict=True))
         self._story_labels = dict(zip(found.events.tolist(), found.stories.tolist(), strict=True))
-        self._described: dict[str, Event] = {}
+        self._outlines: dict[str, Event] = {}
         self.event_of = {one.id: id_ for id_, group in self._members.items() for one in group}
         """The id of each article's event, by the article's id."""
         self.sizes = {id_: len(group) for id_, group in self._members.items()}
@@ -57,14 +57,12 @@ class Findings:
     def title(self, event_id: str) -> str:
         first, *others = self._members[event_id]
         if others:
-            return self.event(event_id).headline.title
-        return report_of(first, self._features[first.id]).title or first.title
+            return self._outline(event_id).headline.title
+        return bare_title(first, self._features[first.id]) or first.title
 
     def event(self, event_id: str) -> Event:
         """Its names are as its articles write them."""
-        if event_id not in self._described:
-            self._described[event_id] = self._describe(event_id, self._features)
-        return self._described[event_id]
+        return self._describe(event_id, self._features)
 
     @cached_property
     def stories(self) -> dict[str, Story]:
@@ -72,7 +70,7 @@ class Findings:
         groups = defaultdict[int, list[str]](list)
         for label, id_ in enumerate(self._members):
             groups[self._story_labels[label]].append(id_)
-        related = [list(map(self.event, ids)) for ids in groups.values() if len(ids) > 1]
+        related = [list(map(self._outline, ids)) for ids in groups.values() if len(ids) > 1]
         stories = {one.id: one for one in describe_stories(related, self._members)}
         return {event.id: stories[event.story_id] for group in related for event in group}
 
@@ -93,8 +91,16 @@ class Findings:
     def summarized(self, event: Event, summarizer: Summarizer) -> Event:
         return summarized(event, self._with_reprints(event.id), self._features, summarizer) or event
 
-    def _describe(self, event_id: str, features: dict[str, ArticleFeatures]) -> Event:
-        event = describe(event_id, self._with_reprints(event_id), features)
+    def _outline(self, event_id: str) -> Event:
+        """The event without its summary, which is all that titles and stories need."""
+        if event_id not in self._outlines:
+            self._outlines[event_id] = self._describe(event_id, self._features, summary=False)
+        return self._outlines[event_id]
+
+    def _describe(
+        self, event_id: str, features: dict[str, ArticleFeatures], *, summary: bool = True
+    ) -> Event:
+        event = describe(event_id, self._with_reprints(event_id), features, summary=summary)
         apply_freshness(event, self._newest)
         return event
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from samestory.plugins.summarizer import QUOTES
+from samestory.prose.headlines import bare_headline
 from samestory.prose.quoting import Sentence
 from samestory.prose.reports import Report
 from samestory.prose.style import declared_comment, read_report
@@ -18,13 +19,22 @@ def report_of(member: Member, features: ArticleFeatures) -> Report:
     """A label such as "Opinion" may be only in the member's title, since that is not cleaned."""
     return read_report(
         member.id,
-        shorten(features.title, TITLE_CHARS),
+        _title(features),
         features.lead,
         outlet=member.outlet,
         language=features.language,
         declared=features.kind == ARTICLE_KIND_OPINION
         or declared_comment(member.title, member.url, features.section, member.outlet),
     )
+
+
+def bare_title(member: Member, features: ArticleFeatures) -> str:
+    """The title of its report, without the cost of judging its style."""
+    return bare_headline(_title(features), member.outlet, features.language)
+
+
+def _title(features: ArticleFeatures) -> str:
+    return shorten(features.title, TITLE_CHARS)
 
 
 def set_summary(

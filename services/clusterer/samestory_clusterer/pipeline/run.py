@@ -37,7 +37,11 @@ class Clustering:
 
 
 def cluster(
-    articles: Sequence[Article], finder: EventFinder, on_progress: OnProgress = lambda _: None
+    articles: Sequence[Article],
+    finder: EventFinder,
+    on_progress: OnProgress = lambda _: None,
+    *,
+    with_stories: bool = True,
 ) -> Clustering:
     """Group articles into events and stories. Give them in an order set by their content."""
     # Clean the articles of boilerplate; find language, names, terms, embedding and neighbours.
@@ -46,6 +50,8 @@ def cluster(
     edges = finder.score(features)
     # Fold reprints, find tight communities, and merge those while the group model agrees.
     events = finder.group(features, edges, changed=len(features))
+    if not with_stories:
+        return Clustering(features, events.labels, events.labels)
     # Merge events in the same way, with a longer reach, into stories.
     profiles = events.profiles.merged(events.labels[events.reports.originals])
     pairs = nearest_events(profiles, finder.settings.story_days)
