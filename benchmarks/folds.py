@@ -34,7 +34,7 @@ _FORMULAIC = {"formulaic": (1, 14), "series-1": (2, 40, True), "series-2": (3, 8
 UNSCORED = (*training_sets.TUNED, *training_sets.UNTUNED, *_FORMULAIC)
 SIGNALS = (
     "embedding", "lexical", "lead-words", "title-words", "spelling", "glosses", "entities",
-    "entity-jaccard", "numbers", "conflict", "other-occasion", "time", "other-outlet",
+    "entity-jaccard", "numbers", "days", "conflict", "other-occasion", "time", "other-outlet",
 )  # fmt: skip
 
 

@@ -1,4 +1,5 @@
 from collections import Counter
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given
@@ -31,3 +32,16 @@ def test_glosses_match_across_languages(language, title):
 
     assert len(glosses(title, language) & glosses("Earthquake destroys bridge", "en")) >= 2
     assert not glosses(title, language) & glosses("Bank cuts rates", "en")
+
+
+def test_a_weekday_means_the_same_date_before_and_after_it_in_any_language():
+    def days(text, language, day):
+        published = day and int(datetime(2020, 3, day, 12, tzinfo=UTC).timestamp())
+        return set(terms_of("", "", text, language, [], published).only("days").hashes.tolist())
+
+    vote = days("They voted on Tuesday.", "en", 4)
+    assert days("Am Dienstag wird gewählt.", "de", 2) == vote == days("Tuesday's vote", "en", 8)
+    a_week_on, undated = days("They voted on Tuesday.", "en", 11), days("On Tuesday", "en", None)
+    assert len(vote) == 2
+    assert vote & a_week_on == undated
+    assert not vote & days("They voted on Wednesday.", "en", 4)

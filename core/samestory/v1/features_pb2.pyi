@@ -93,8 +93,9 @@ class ArticleFeatures(_message.Message):
     def terms(self) -> _containers.MessageMap[_builtins.str, Global___TermVector]:
         """Term vectors by name: "words" (the whole text), "lead" (words of headline and lead),
         "grams" (character 4-grams of headline and lead), "glosses" (the opening's words, each put
-        into English), "entities", "numbers", "headline" (its words) and "facts" (the capitalised
-        words and the figures of the first sentences).
+        into English), "entities", "numbers", "headline" (its words), "facts" (the capitalised
+        words and the figures of the first sentences) and "days" (the weekdays that it names, and
+        their dates).
         """
 
     @_builtins.property

@@ -1,11 +1,8 @@
 """Signals against two articles that look alike: another company, place, result or day."""
 
 import re
-from functools import lru_cache
 
 import numpy as np
-from babel import UnknownLocaleError
-from babel.dates import get_day_names
 from scipy.sparse import vstack
 
 from samestory.arrays import Floats, Ints
@@ -58,32 +55,19 @@ class OtherOccasion(Scorer):
         counted, counts = np.diff(numbers.indptr) > 0, np.diff(facts.indptr)
         pairs = np.flatnonzero(counted[left] & counted[right])
         pairs = pairs[row_products(numbers, left[pairs], right[pairs]) == 0]
-        days, results = np.zeros((2, len(articles)), np.int64)
-        for row in np.union1d(left[pairs], right[pairs]):
-            days[row], results[row] = _occasion(articles.features[row])
-        one, other = left[pairs], right[pairs]
-        other_day = (days[one] * days[other] > 0) & (days[one] & days[other] == 0)
+        one, other, days = left[pairs], right[pairs], present(articles, "days")
+        dated, results = np.diff(days.indptr) > 0, np.zeros(len(articles), bool)
+        for row in np.union1d(one, other):
+            results[row] = _gives_result(articles.features[row])
+        other_day = dated[one] & dated[other] & (row_products(days, one, other) == 0)
         shared = 2 * row_products(facts, one, other) / np.maximum(counts[one] + counts[other], 1)
         values = np.zeros(len(left), np.float32)
-        values[pairs] = shared * (other_day | (results[one] & results[other] > 0))
+        values[pairs] = shared * (other_day | (results[one] & results[other]))
         return values
 
 
-def _occasion(article: ArticleFeatures) -> tuple[int, bool]:
-    """A bit for each weekday that the opening names, and whether it gives a result."""
-    text = f"{article.title} {article.lead[:_OPENING_CHARS]}".casefold()
-    days = sum(1 << day for day, name in _weekdays(article.language).items() if name in text)
-    return days, bool(_RESULT.search(text))
-
-
-@lru_cache(maxsize=64)
-def _weekdays(language: str) -> dict[int, str]:
-    """Each without its last letter, which changes with the grammatical case."""
-    try:
-        names = get_day_names(locale=language or "en")
-    except (UnknownLocaleError, ValueError):
-        return {}
-    return {day: name.casefold()[: max(len(name) - 1, 4)] for day, name in names.items()}
+def _gives_result(article: ArticleFeatures) -> bool:
+    return bool(_RESULT.search(f"{article.title} {article.lead[:_OPENING_CHARS]}"))
 
 
 SCORERS: list[type[Scorer]] = [Conflict, OtherOccasion]

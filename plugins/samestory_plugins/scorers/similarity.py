@@ -86,6 +86,13 @@ class Numbers(_TermCosine):
     needs_one_language = False
 
 
+class Days(_TermCosine):
+    """TF-IDF cosine of the weekdays that the openings name, and of the dates that those mean."""
+
+    name, terms = "days", "days"
+    needs_one_language = False
+
+
 class EntityJaccard(Scorer):
     """The share of the two articles' entities that both name."""
 
@@ -105,6 +112,6 @@ def present(articles: ArticleTable, kind: str) -> csr_array:
 
 
 SCORERS: list[type[Scorer]] = [
-    Embedding, Lexical, LeadWords, TitleWords, Spelling, Glosses, Entities, Numbers,
+    Embedding, Lexical, LeadWords, TitleWords, Spelling, Glosses, Entities, Numbers, Days,
     EntityJaccard,
 ]  # fmt: skip

@@ -115,7 +115,9 @@ def _record(
         authors=[name[:_TITLE_CHARS] for name in article.authors[:_AUTHORS]],
         kind=article.kind,
     )
-    return Record(features, terms_of(title, features.lead, article.text, language, entities))
+    published = article.publish_time.seconds if article.HasField("publish_time") else None
+    terms = terms_of(title, features.lead, article.text, language, entities, published)
+    return Record(features, terms)
 
 
 def _fingerprint(title: str, lead: str) -> int:

@@ -10,7 +10,7 @@ from samestory.v1.features_pb2 import ArticleFeatures
 from samestory_enricher.terms import TERM, Terms
 
 # Names a vector space together with the model. Raise it when records or terms change meaning.
-FORMAT = 4
+FORMAT = 5
 # Far beyond any real date, so that one range filter finds the articles without one.
 UNDATED = -(10**12)
 

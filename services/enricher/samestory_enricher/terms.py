@@ -16,9 +16,10 @@ from samestory.arrays import Ints
 from samestory.features import TERM_SPACE
 from samestory.v1.entity_pb2 import ArticleEntity
 from samestory.words import WORD, pieces_of, words_of
+from samestory_enricher.days import days_named
 from samestory_enricher.vocabulary import frequencies, glossary
 
-KINDS = ("words", "lead", "grams", "glosses", "entities", "numbers", "headline", "facts")
+KINDS = ("words", "lead", "grams", "glosses", "entities", "numbers", "headline", "facts", "days")
 # The key is the term's hash plus TERM_SPACE times the place of its kind. The prior is the share of
 # all texts expected to hold the term, before any article is seen.
 TERM = np.dtype([("key", "<u4"), ("count", "<u2"), ("prior", "<f2")])
@@ -31,7 +32,7 @@ _TEXT_CHARS, _GLOSSED_CHARS, _FACT_CHARS = 5000, 1500, 250
 # A term's prior is the chance that a text of this many words holds it.
 _TYPICAL_WORDS = 200
 _UNSEEN_FREQUENCY = 3e-7
-_NAME_PRIOR = 1e-3
+_NAME_PRIOR, _DAY_PRIOR = 1e-3, 0.1
 _GRAM = 4
 # A longer piece of text is a sentence in a script without spaces, which will not come again.
 _PIECE_BYTES = 48
@@ -61,7 +62,12 @@ class Terms:
 
 
 def terms_of(
-    title: str, lead: str, text: str, language: str, entities: Sequence[ArticleEntity]
+    title: str,
+    lead: str,
+    text: str,
+    language: str,
+    entities: Sequence[ArticleEntity],
+    published: int | None = None,
 ) -> Terms:
     speller = _speller(language)
     opening, body = pieces_of(f"{title} {lead}"), pieces_of(text[:_TEXT_CHARS])
@@ -70,6 +76,7 @@ def terms_of(
     ]
     written = WORD.findall(f"{title} {lead[:_FACT_CHARS]}")
     facts = [word for word in written if not word.islower()]
+    days = days_named(f"{title} {text[:_GLOSSED_CHARS]}", language, published)
     stems = speller.stems.of(opening)
     uses = {
         # The opening counts twice: it says what happened.
@@ -84,6 +91,7 @@ def terms_of(
         "numbers": b"".join(_use(f"#{one}", _number_prior(one)) for one in numbers),
         "headline": speller.stems.of(pieces_of(title)),
         "facts": speller.stems.of(pieces_of(" ".join(facts))),
+        "days": b"".join(_use(day, _DAY_PRIOR) for day in days),
     }
     return _counted([uses[kind] for kind in KINDS])
 
