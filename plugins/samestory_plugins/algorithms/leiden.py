@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import Field
+from scipy.sparse.csgraph import connected_components
 
 from samestory.arrays import Ints
 from samestory.plugins.algorithm import Graph, GraphAlgorithm
@@ -41,15 +42,25 @@ class Leiden(GraphAlgorithm):
     def partition(self, graph: Graph) -> Ints:
         import leidenalg
 
+        # Parting nodes that no chain of edges above the resolution joins never lowers the quality,
+        # so the edges between such parts, which are most, need not be looked at.
+        strong = graph.weight > self.options.resolution
+        ties = Graph(graph.size, graph.left[strong], graph.right[strong], graph.weight[strong])
+        _, part = connected_components(ties.adjacency(), directed=False)
+        inner = part[graph.left] == part[graph.right]
+        nodes, ends = np.unique([graph.left[inner], graph.right[inner]], return_inverse=True)
+        left, right = ends.reshape(2, -1)
         found = leidenalg.find_partition(
-            _converted(graph),
+            _converted(Graph(len(nodes), left, right, graph.weight[inner])),
             leidenalg.CPMVertexPartition,
-            weights=graph.weight.tolist(),
+            weights=graph.weight[inner].tolist(),
             resolution_parameter=self.options.resolution,
             n_iterations=3,
             seed=0,
         )
-        return np.array(found.membership)
+        labels = len(nodes) + np.arange(graph.size)
+        labels[nodes] = found.membership
+        return np.unique(labels, return_inverse=True)[1]
 
 
 class LeidenModularity(GraphAlgorithm):
