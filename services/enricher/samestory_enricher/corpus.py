@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from copy import copy
 from itertools import islice
 
 import numpy as np
@@ -84,7 +83,9 @@ class Corpus:
         self, records: Sequence[Record], kinds: Sequence[str] = KINDS
     ) -> list[ArticleFeatures]:
         """The records' features, with these terms weighted by the corpus as it is now."""
-        found = [copy(record.features) for record in records]
+        found = [ArticleFeatures() for _ in records]
+        for features, record in zip(found, records, strict=True):
+            features.CopyFrom(record.features)
         if kinds and records:
             terms, bounds = _joined(records, kinds)
             hashes = terms.hashes.astype("<u4").tobytes()
@@ -172,20 +173,21 @@ def _span(seconds: int, window: int | None) -> Span | None:
 
 
 def _joined(records: Sequence[Record], kinds: Sequence[str]) -> tuple[Terms, Ints]:
-    """Each record's terms of some adjacent kinds in turn, and where those parts start and end."""
-    parts = [[one.terms.kinds[kind] for kind in kinds] for one in records]
-    # Arrays of records are slow to join, and their bytes are not.
-    rows = b"".join(
-        one.terms.rows[its[0].start : its[-1].stop].tobytes()
-        for one, its in zip(records, parts, strict=True)
-    )
-    sizes = [part.stop - part.start for its in parts for part in its]
-    return Terms(np.frombuffer(rows, TERM)), np.cumsum([0, *sizes], dtype=np.int32)
+    """Each record's terms of the first few `KINDS` in turn, and where those parts start and end."""
+    # Structured arrays are slow to join and to index, and the same bytes as numbers are not.
+    rows = np.frombuffer(b"".join(one.terms.rows.tobytes() for one in records), "<u8")
+    kind = rows.view(TERM)["key"] // TERM_SPACE
+    part = np.repeat(len(kinds) * np.arange(len(records)), [len(one.terms.rows) for one in records])
+    if len(kinds) < len(KINDS):
+        kept = kind < len(kinds)
+        rows, kind, part = rows[kept], kind[kept], part[kept]
+    bounds = np.searchsorted(part + kind, np.arange(len(kinds) * len(records) + 1))
+    return Terms(rows.view(TERM)), bounds.astype(np.int32)
 
 
 def _heaviest(records: Sequence[Record], statistics: TermStatistics, count: int) -> csr_array:
     """A row of length 1 for each record, with its heaviest words."""
-    words, bounds = _joined(records, ["words"])
+    words, bounds = _joined(records, KINDS[:1])
     weights = statistics.weights(words).astype(np.float32)
     for row in np.flatnonzero(np.diff(bounds) > count):
         own = weights[bounds[row] : bounds[row + 1]]

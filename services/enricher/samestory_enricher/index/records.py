@@ -20,6 +20,7 @@ PRAGMA auto_vacuum = NONE;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
 PRAGMA wal_autocheckpoint = 8000;
+PRAGMA mmap_size = {2**31};
 PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS records (key TEXT NOT NULL UNIQUE, zeros, features, terms);
 """
