@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from nicknames import NickNamer
@@ -15,6 +15,7 @@ _PARTICLES = frozenset(["al", "el", "bin", "von", "van", "der", "de", "la", "da"
 # Shorter words sound alike by chance: "Kim" and "Cym".
 _MIN_SOUNDS = 5
 _BLOCK_LETTERS = 5
+_REMEMBERED = 30_000
 
 
 class Word(NamedTuple):
@@ -91,16 +92,7 @@ class Form:
 
     @cached_property
     def words(self) -> list[Word]:
-        normal, stems = normalise(self.name), self.stem.split()
-        plain = without_legal_form(normal).split() or [normal]
-        stems = stems if len(stems) == len(plain) else [""] * len(plain)
-        found = [
-            Word(word, sound(word), stem and sound(stem))
-            for word, stem in zip(plain, stems, strict=True)
-        ]
-        if self.name.startswith("Al "):  # Al Gore's is a first name.
-            return found
-        return [word for word in found if word.normal not in _PARTICLES] or found
+        return _words(self.name, self.stem)
 
     @cached_property
     def block(self) -> str:
@@ -111,16 +103,11 @@ class Form:
     @cached_property
     def marks(self) -> set[str]:
         """Variants share one of these, which spares comparing every Smith with every other."""
-        words = [word.sound for word in (*self.words[:-1][:1], *self.words[-2:-1])] or [""]
-        if not self.is_bare:
-            words += map(sound, _nicknames().canonicals_of(self.words[0].normal))
-        return {re.sub(rf"\B[{_VOWELS}]", "", word)[:2] for word in words}
+        return _marks(self.name, self.stem)
 
     @cached_property
     def initials(self) -> set[str]:
-        words = [word for word in self.name.replace("-", " ").split() if word[0].isalpha()]
-        every = "".join(word[0] for word in words)
-        return {normalise(every), normalise("".join(filter(str.isupper, every)))}
+        return _initials(self.name)
 
     @cached_property
     def is_junior(self) -> bool:
@@ -152,6 +139,36 @@ class Form:
     def is_surname_of(self, other: "Form") -> bool:
         fits = other.is_person and not other.is_bare and self.is_junior == other.is_junior
         return fits and self.is_bare and self.words[0].matches(other.words[-1])
+
+
+# A block's forms are read again with each new member, so what follows from a name is remembered.
+@lru_cache(_REMEMBERED)
+def _words(name: str, stem: str) -> list[Word]:
+    normal, stems = normalise(name), stem.split()
+    plain = without_legal_form(normal).split() or [normal]
+    stems = stems if len(stems) == len(plain) else [""] * len(plain)
+    found = [
+        Word(word, sound(word), stem and sound(stem))
+        for word, stem in zip(plain, stems, strict=True)
+    ]
+    if name.startswith("Al "):  # Al Gore's is a first name.
+        return found
+    return [word for word in found if word.normal not in _PARTICLES] or found
+
+
+@lru_cache(_REMEMBERED)
+def _marks(name: str, stem: str) -> set[str]:
+    first, *_ = words = _words(name, stem)
+    sounds = [word.sound for word in (*words[:-1][:1], *words[-2:-1])] or [""]
+    if len(words) > 1:
+        sounds += map(sound, _nicknames().canonicals_of(first.normal))
+    return {re.sub(rf"\B[{_VOWELS}]", "", one)[:2] for one in sounds}
+
+
+@lru_cache(_REMEMBERED)
+def _initials(name: str) -> set[str]:
+    every = "".join(word[0] for word in name.replace("-", " ").split() if word[0].isalpha())
+    return {normalise(every), normalise("".join(filter(str.isupper, every)))}
 
 
 @cache

@@ -28,6 +28,8 @@ _KEY_CHARS = 400
 # More than an event shows, because several keys may turn out to be one entity.
 _KEYS_PER_EVENT = 24
 _EVENTS_AT_ONCE = 2000
+# Every count up to 16 matters to how names resolve, and then each rise of about a tenth.
+_COUNT_BITS = 4
 _ADD_COUNTS = (
     "(key, name, stem, type) DO UPDATE SET articles = spellings.articles + excluded.articles"
 )
@@ -90,36 +92,40 @@ def name_events(connection: Connection, event_ids: Collection[str]) -> None:
 
 
 def _name_events(connection: Connection, event_ids: Collection[str]) -> None:
-    query = select(articles.c.event_id, articles.c.original.is_(None), article_entities)
-    query = query.where(
+    mention = article_entities.c["article", "written", "key", "prominent"]
+    query = select(articles.c.event_id, articles.c.original.is_(None), *mention).where(
         among(articles.c.event_id, event_ids), article_entities.c.article == articles.c.number
     )
     by_event = defaultdict(list)
-    for event_id, is_report, *row in connection.execute(query).all():
-        by_event[event_id].append((is_report, Mention(*row)))
-    keys = {one.written for rows in by_event.values() for _, one in rows}
+    for event_id, *row in connection.execute(query).all():
+        by_event[event_id].append(row)
+    keys = {row[2] for rows in by_event.values() for row in rows}
     known = read_forms(connection, among(forms.c.key, keys))
     known |= read_forms(
         connection, among(forms.c.key, {one.entity for one in known.values()} - keys)
     )
-    old, new, tops = [], [], []
+    moved, tops = {}, []
     for event_id, rows in by_event.items():
-        meant = resolve_in_event(Counter(known[one.written] for _, one in rows), known)
+        meant = resolve_in_event(Counter(known[row[2]] for row in rows), known)
         reports, prominent = Counter[str](), Counter[str]()
         counted = set()
-        for is_report, mention in rows:
-            if (key := meant.get(mention.written, mention.written)) != mention.key:
-                old.append(mention)
-                new.append(mention._replace(key=key))
+        for is_report, article, written, before, is_prominent in rows:
+            if (key := meant.get(written, written)) != before:
+                moved[article, written] = key
             # "Trump" and "Donald J. Trump" in one article are one report of him.
-            if is_report and (pair := (mention.article, known[key].entity)) not in counted:
+            if is_report and (pair := (article, known[key].entity)) not in counted:
                 counted.add(pair)
                 reports[key] += 1
-                prominent[key] += mention.prominent
+                prominent[key] += is_prominent
         ranked = sorted(reports, key=lambda key: (-reports[key] - prominent[key], key))
         tops += [(event_id, key, reports[key], prominent[key]) for key in ranked[:_KEYS_PER_EVENT]]
     connection.execute(delete(event_names).where(among(event_names.c.event_id, event_ids)))
     insert_rows(connection, event_names, tops)
+    if not moved:
+        return
+    theirs = select(article_entities).where(among(mention[0], {article for article, _ in moved}))
+    old = [Mention(*row) for row in connection.execute(theirs).all() if row[:2] in moved]
+    new = [one._replace(key=moved[one[:2]]) for one in old]
     insert_rows(
         connection, article_entities, new, "(article, written) DO UPDATE SET key = excluded.key"
     )
@@ -194,38 +200,47 @@ def _count(
         return []
     insert_rows(connection, spellings, rows, _ADD_COUNTS)
     keys = {row[0] for row in rows}
-    unused = delete(spellings).where(among(spellings.c.key, keys), spellings.c.articles <= 0)
-    gone = list(connection.scalars(unused.returning(spellings.c.name)))
-    aliases = {Form("", name).block for _, name, _, kind in changes if kind == ALIAS}
-    blocks, ended = _update_forms(connection, keys, entities)
+    counted = select(*spellings.c["key", "name", "stem", "type", "articles"])
+    now = connection.execute(counted.where(among(spellings.c.key, keys))).all()
+    if gone := [row.name for row in now if row[4] <= 0]:
+        unused = among(spellings.c.key, keys) & (spellings.c.articles <= 0)
+        connection.execute(delete(spellings).where(unused))
+    stepped = [row for row in now if _is_step(row[4] - changes[row[:4]], row[4])]
+    aliases = {Form("", name).block for _, name, _, kind, _ in stepped if kind == ALIAS}
+    voters = [row for row in now if row[4] > 0 and row[3] != ALIAS]
+    blocks, ended = _update_forms(connection, keys, voters, {row[0] for row in stepped}, entities)
     resolve_blocks(connection, blocks | aliases, ended)
     return gone
 
 
+def _is_step(before: int, now: int) -> bool:
+    """Whether a count has changed enough to resolve its block anew, which is dear for big names."""
+    ignored = max(now.bit_length() - _COUNT_BITS, 0)
+    return now < before or before >> ignored != now >> ignored
+
+
 def _update_forms(
-    connection: Connection, keys: set[str], entities: Mapping[str, Entity]
+    connection: Connection,
+    keys: set[str],
+    voters: Iterable[Any],
+    stepped: set[str],
+    entities: Mapping[str, Entity],
 ) -> tuple[set[str], set[str]]:
-    """Let the articles vote on these keys' forms. Return the blocks touched, and the keys gone."""
+    """Let the spellings vote on these keys' forms. Return the blocks touched, and the keys gone."""
     votes = defaultdict[str, tuple[Counter[Any], ...]](lambda: (Counter(), Counter(), Counter()))
-    query = select(*spellings.c["key", "articles", "name", "stem", "type"])
-    for key, count, *choices in connection.execute(
-        query.where(among(spellings.c.key, keys), spellings.c.type != ALIAS)
-    ).all():
+    for key, *choices, count in voters:
         for tally, choice in zip(votes[key], choices, strict=True):
             tally[choice] += count
-    stored = {
-        row.key: row
-        for row in connection.execute(select(forms).where(among(forms.c.key, keys))).all()
-    }
-    rows, blocks = [], {row.block for row in stored.values()}
+    found = connection.execute(select(forms).where(among(forms.c.key, keys))).all()
+    stored = {row[0]: dict(zip(_NEW_FORM, row, strict=True)) for row in found}
+    rows, blocks = [], {row["block"] for key, row in stored.items() if key not in votes}
     for key, tallies in votes.items():
         kinds = tallies[2]
         tentative = bool(kinds[TENTATIVE] and not kinds[ENTITY_TYPE_PERSON])
         kinds += Counter({ENTITY_TYPE_PERSON: kinds.pop(TENTATIVE, 0)})
         name, declined, kind = map(_winner, tallies)
-        row = (
-            dict(stored[key]._mapping) if key in stored else _NEW_FORM | {"key": key, "entity": key}
-        )
+        before = stored.get(key, {})
+        row = _NEW_FORM | {"key": key, "entity": key} | before
         form = Form(key, name or "", declined or "")
         row |= {"name": form.name, "stem": form.stem, "block": form.block, "tentative": tentative}
         row |= {
@@ -234,8 +249,9 @@ def _update_forms(
         }
         if link := entities.get(key):
             row |= {"wikidata": link.wikidata, "wikipedia": link.wikipedia}
-        rows.append(tuple(row[column.name] for column in forms.c))
-        blocks.add(form.block)
+        rows.append(tuple(row.values()))
+        if key in stepped or row != before | {"articles": row["articles"]}:
+            blocks |= {form.block, before.get("block", form.block)}
     upsert_rows(connection, forms, rows)
     if ended := keys - votes.keys():
         connection.execute(delete(forms).where(among(forms.c.key, ended)))

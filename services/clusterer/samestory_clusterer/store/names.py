@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     BigInteger,
@@ -24,6 +24,8 @@ from samestory_clusterer.store.database import among
 from samestory_clusterer.store.schema import article_key, metadata
 
 MAX_EVENT_ENTITIES = 10
+# Among more reports than this, a name that only one has is an aside.
+FEW_REPORTS = 3
 # Besides an EntityType, a spelling may have these: it only stood for a fuller name, as an acronym
 # does, or it only looks like a person's.
 ALIAS, TENTATIVE = -1, -2
@@ -89,12 +91,25 @@ event_names = Table(
     sqlite_with_rowid=False,
 )
 
+_head = forms.alias("head")
+_RESOLVED = select(
+    forms.c.key, *_head.c["key", "name", "shown_type", "wikidata", "wikipedia"]
+).where(_head.c.key == forms.c.entity)
+
+
+class _Named(NamedTuple):
+    entity: Entity
+    mentions: int
+    prominent: int
+
+    def message(self, most: int) -> ArticleEntity:
+        count = min(self.mentions, most)
+        return ArticleEntity(entity=self.entity, count=count, prominent=self.prominent > 0)
+
 
 def resolved(connection: Connection, keys: Iterable[str]) -> dict[str, Entity]:
     """Map those of the keys that some article has to the entity that each stands for now."""
-    head = forms.alias("head")
-    query = select(forms.c.key, *head.c["key", "name", "shown_type", "wikidata", "wikipedia"])
-    rows = connection.execute(query.where(among(forms.c.key, keys), head.c.key == forms.c.entity))
+    rows = connection.execute(_RESOLVED.where(among(forms.c.key, keys)))
     return {
         key: Entity(key=entity, name=name, type=kind, wikidata=wikidata, wikipedia=wikipedia)
         for key, entity, name, kind, wikidata, wikipedia in rows.all()
@@ -108,7 +123,9 @@ def entities_of(connection: Connection, numbers: Iterable[int]) -> dict[int, lis
         connection,
         connection.execute(query.where(among(article_entities.c.article, numbers))).all(),
     )
-    return defaultdict(list, {number: [one for one, _ in named] for number, named in found.items()})
+    return defaultdict(
+        list, {at: [one.message(one.mentions) for one in named] for at, named in found.items()}
+    )
 
 
 def show_names(connection: Connection, events: Sequence[Event]) -> None:
@@ -116,17 +133,14 @@ def show_names(connection: Connection, events: Sequence[Event]) -> None:
     query = select(event_names).where(among(event_names.c.event_id, (one.id for one in events)))
     found = _merged(connection, connection.execute(query).all())
     for event in events:
-        # Among many reports, a name that only one has is an aside.
-        least = 2 if event.report_count > 3 else 1
-        weighed = sorted(found.get(event.id, ()), key=lambda pair: -pair[0].count - pair[1])
-        named = [one for one, _ in weighed if one.count >= least]
-        for one in named:
-            one.count = min(one.count, event.report_count)
+        least = 2 if event.report_count > FEW_REPORTS else 1
+        named = [one for one in found.get(event.id, ()) if one.mentions >= least]
+        named.sort(key=lambda one: -one.mentions - one.prominent)
         del event.entities[:]
-        event.entities.extend(named[:MAX_EVENT_ENTITIES])
+        event.entities.extend(one.message(event.report_count) for one in named[:MAX_EVENT_ENTITIES])
         event.ClearField("place")
-        if places := [one.entity for one in named if one.entity.type == ENTITY_TYPE_PLACE]:
-            event.place.CopyFrom(places[0])
+        if place := next((one for one, _, _ in named if one.type == ENTITY_TYPE_PLACE), None):
+            event.place.CopyFrom(place)
 
 
 def is_name(entity: Entity) -> bool:
@@ -134,24 +148,20 @@ def is_name(entity: Entity) -> bool:
     return bool(entity.type) or not entity.key.startswith(UNLINKED)
 
 
-def _merged(
-    connection: Connection, rows: Sequence[Any]
-) -> dict[Any, list[tuple[ArticleEntity, int]]]:
+def _merged(connection: Connection, rows: Sequence[Any]) -> dict[Any, list[_Named]]:
     """Add up rows of an owner, a key, a count and a count of prominent ones, by entity."""
-    entities = resolved(connection, {key for _, key, _, _ in rows})
-    sums = defaultdict[Any, dict[str, list[int]]](dict)
+    found = resolved(connection, {key for _, key, _, _ in rows})
+    heads = {key: entity.key for key, entity in found.items() if is_name(entity)}
+    entities = {head: found[key] for key, head in heads.items()}
+    sums = defaultdict[Any, dict[str, tuple[int, int]]](dict)
     for owner, key, count, prominent in rows:
-        if key in entities and is_name(entities[key]):
-            entities.setdefault(entities[key].key, entities[key])
-            total = sums[owner].setdefault(entities[key].key, [0, 0])
-            total[0] += count
-            total[1] += prominent
+        if head := heads.get(key):
+            before = sums[owner].get(head, (0, 0))
+            sums[owner][head] = before[0] + count, before[1] + prominent
     return {
         owner: [
-            (ArticleEntity(entity=entities[key], count=count, prominent=prominent > 0), prominent)
-            for key, (count, prominent) in sorted(
-                totals.items(), key=lambda one: (-one[1][0], one[0])
-            )
+            _Named(entities[head], *total)
+            for head, total in sorted(totals.items(), key=lambda one: (-one[1][0], one[0]))
         ]
         for owner, totals in sums.items()
     }
