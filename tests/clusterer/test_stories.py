@@ -15,7 +15,7 @@ from samestory_app.runtime.finding import find_events
 from samestory_app.runtime.launcher import private_services
 from samestory_app.runtime.services import event_finder
 from samestory_app.runtime.store import export_rows
-from samestory_clusterer.flow import story_keeping, story_region
+from samestory_clusterer.flow import story_judging, story_keeping, story_region
 from samestory_clusterer.store.database import Database
 from samestory_clusterer.store.schema import stories, story_events
 
@@ -119,9 +119,9 @@ def test_a_streamed_story_keeps_its_id_and_its_first_event_learns_of_it(store, s
 
 def test_a_story_that_has_not_grown_by_half_is_judged_as_one_node(store, saga, monkeypatch):
     store.add(saga("leak", "raid", "resignation"))
-    sizes, group = [], story_keeping.group_nodes
+    sizes, group = [], story_judging.group_nodes
     monkeypatch.setattr(
-        story_keeping,
+        story_judging,
         "group_nodes",
         lambda nodes, *rest: sizes.append(sorted(n.events for n in nodes)) or group(nodes, *rest),
     )
@@ -130,6 +130,25 @@ def test_a_story_that_has_not_grown_by_half_is_judged_as_one_node(store, saga, m
     store.add(saga("charges")[1:])
     assert sizes == [[1, 3], [1, 1, 1, 1]]
     assert story(store, "leak").event_count == 4
+
+
+def test_events_are_judged_again_if_their_stories_change_meanwhile(store, saga, monkeypatch):
+    store.add(saga("leak"))
+    judge, save, calls = story_judging.judge_stories, story_judging._parts, []
+
+    def overtaken(plan):
+        """Another worker judges the same events first."""
+        monkeypatch.setattr(story_judging, "_parts", save)
+        judge(*calls[0], plan.due)
+        return save(plan)
+
+    plan = story_judging._plan
+    monkeypatch.setattr(story_judging, "_plan", lambda *a: calls.append(a[:2]) or plan(*a))
+    monkeypatch.setattr(story_judging, "_parts", overtaken)
+    store.add(saga("raid", "resignation"))
+    assert len(calls) == 3 and story(store, "leak").event_count == 3
+    request = stories_pb2.GetStoryLineageRequest(story_id=story(store, "leak").id)
+    assert len(store.story_service.GetStoryLineage(request).changes) == 1
 
 
 def test_a_merge_holds_as_news_comes_and_its_undoing_brings_both_ids_back(store, saga):
@@ -235,7 +254,7 @@ def test_retention_takes_stories_with_their_events(both):
     assert not list(both.stories())
 
 
-def test_a_failure_among_the_stories_takes_back_the_events_too(store, saga, monkeypatch):
+def test_an_event_that_a_failure_left_without_its_story_gets_it_later(store, saga, monkeypatch):
     store.add(saga("leak", "raid"))
 
     def fail(*_):
@@ -245,7 +264,7 @@ def test_a_failure_among_the_stories_takes_back_the_events_too(store, saga, monk
         patch.setattr(story_keeping, "describe_story", fail)
         with pytest.raises(Unavailable):
             store.wait(store.ingest(saga("resignation")).receipt, patience=0)
-        assert store.status().event_count == story(store, "leak").event_count == 2
+        assert (store.status().event_count, story(store, "leak").event_count) == (3, 2)
         store.stop()
     store.restart()
     store.wait()

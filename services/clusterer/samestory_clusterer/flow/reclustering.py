@@ -16,6 +16,7 @@ from samestory_clusterer.events.lineage import Group, changes_to, keep_frozen
 from samestory_clusterer.events.members import Member
 from samestory_clusterer.events.reprints import find_originals
 from samestory_clusterer.flow.story_arrivals import arrivals
+from samestory_clusterer.flow.story_judging import judge_stories
 from samestory_clusterer.flow.story_keeping import keep_stories
 from samestory_clusterer.peers import Peers
 from samestory_clusterer.pipeline.edges import NO_EDGES, Edges
@@ -103,15 +104,16 @@ def reclustering(
         redone.append((event, stored))
     # Merges come last, so that a watcher knows each successor before it is named.
     log = [*(change for change in named if change.event_id in described), *merges]
-    arrived = arrivals(lease, peers, redone, log, features)
-    judge = peers.finder.scorer.model().stories, peers.finder.settings
+    arrived = arrivals(redone, log, features)
 
     with lease.write() as connection:
         edges.save_edges(connection, reranked, {m.id: m.number for m in region.values()})
         corrections.forget(connection, withdrawn)
         _move(connection, moved)
         events.publish(connection, log, described)
-        keep_stories(connection, arrived, described, judge)
+        keep_stories(connection, arrived, described)
+    judge_stories(lease, peers, placed)
+    with lease.write() as connection:
         yield connection
 
 

@@ -1,79 +1,72 @@
-"""What changed events bring to their stories. It is worked out before the store is locked."""
+"""What changed events bring to their stories."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import timedelta
+from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import Connection, delete
 
 from samestory.features import ArticleTable
 from samestory.limits import batched
 from samestory.v1 import events_pb2
-from samestory.v1.enricher_pb2 import FindNeighborsRequest, NeighborQuery
 from samestory.v1.event_pb2 import Event
-from samestory.v1.features_pb2 import ArticleFeatures, Neighbors
+from samestory.v1.features_pb2 import ArticleFeatures
 from samestory_clusterer.events.lineage import Change
 from samestory_clusterer.events.members import Member
-from samestory_clusterer.peers import Peers
 from samestory_clusterer.pipeline.profiles import Profiles
-from samestory_clusterer.store.database import among
-from samestory_clusterer.store.election import Lease
+from samestory_clusterer.store.database import among, upsert_rows
 from samestory_clusterer.store.events import ENDINGS
 from samestory_clusterer.store.schema import story_events
-from samestory_clusterer.store.stories import Entry, read_entries
+from samestory_clusterer.store.stories import DUE, Entry, read_entries
 from samestory_clusterer.stories.description import count_event
 
 # An event, or a whole story, is judged anew when it has so many times the articles it had then.
 GROWTH = 1.5
-# An event's own articles come first among its neighbours, and these many are asked for beyond.
-_NEIGHBORS, _MOST_NEIGHBORS = 10, 100
-_SEARCHES = 256
 _PROFILED_ARTICLES = 2000
 
 Described = tuple[Event, Sequence[Member]]
+Entries = dict[str, Entry]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Arrivals:
-    old: dict[str, Entry]
-    """The events that changed or ended, as they were."""
-    new: dict[str, Entry] = field(default_factory=dict)
-    """Those that changed, each still in the story of the event that it comes from."""
-    due: set[str] = field(default_factory=set)
-    """Those of `new` that are to be judged."""
-    neighbors: dict[str, Neighbors] = field(default_factory=dict)
+    """Worked out before the store is locked."""
+
+    entries: Sequence[Entry]
+    """Of the events that changed, in no story yet."""
+    log: Sequence[Change]
 
 
 def arrivals(
-    lease: Lease,
-    peers: Peers,
-    described: Sequence[Described],
-    log: Sequence[Change],
-    features: Mapping[str, ArticleFeatures],
+    described: Sequence[Described], log: Sequence[Change], features: Mapping[str, ArticleFeatures]
 ) -> Arrivals:
-    ids = {event.id for event, _ in described} | {c.event_id for c in log if c.kind in ENDINGS}
+    profiled = zip(described, _profiles(described, features), strict=True)
+    entries = [Entry.of(event, count_event(its), profile) for (event, its), profile in profiled]
+    return Arrivals(entries, log)
+
+
+def save_arrivals(connection: Connection, arrived: Arrivals) -> tuple[Entries, Entries]:
+    """Leave each event in the story of the one that it comes from, and mark those to be judged.
+
+    Return the events that changed or ended as they were, and those that changed as they are.
+    """
+    log = arrived.log
+    ended = {c.event_id for c in log if c.kind in ENDINGS}
+    ids = ended | {entry.event_id for entry in arrived.entries}
     sources = {c.event_id: c.other_event_id for c in log if c.kind == events_pb2.CHANGE_KIND_SPLIT}
     sources |= {c.other_event_id: c.event_id for c in log if c.kind in ENDINGS}
-    with lease.read() as connection:
-        known = read_entries(connection, among(story_events.c.event_id, ids | {*sources.values()}))
-        some = select(story_events.c.event_id).limit(len(ids) + 1).subquery()
-        stored = connection.scalar(select(func.count()).select_from(some)) or 0
-    found = Arrivals({id_: known[id_] for id_ in ids & known.keys()})
-    for (event, members), profile in zip(described, _profiles(described, features), strict=True):
-        entry, old = Entry.of(event, count_event(members), profile), known.get(event.id)
-        source = known.get(sources.get(event.id, ""))
+    known = read_entries(connection, among(story_events.c.event_id, ids | {*sources.values()}))
+    new = {}
+    for entry in arrived.entries:
+        old, source = known.get(entry.event_id), known.get(sources.get(entry.event_id, ""))
         if parent := old if old and (old.story_id or not source) else source:
             entry = entry._replace(story_id=parent.story_id, home=parent.home)
-        if old and not source and not _is_due(old, entry):
-            entry = entry._replace(judged=old.judged)
-        else:
-            found.due.add(event.id)
-        found.new[event.id] = entry
-    # Where all events have changed, as in the first ingest, all are in the region already.
-    if stored > len(found.old):
-        found.neighbors = _neighbors(peers, [one for one, _ in described if one.id in found.due])
-    return found
+        judged = old.judged if old and not source and not _is_due(old, entry) else DUE
+        new[entry.event_id] = entry._replace(judged=judged)
+    if ended:
+        connection.execute(delete(story_events).where(among(story_events.c.event_id, ended)))
+    upsert_rows(connection, story_events, list(new.values()))
+    return {id_: known[id_] for id_ in ids & known.keys()}, new
 
 
 def _is_due(old: Entry, new: Entry) -> bool:
@@ -97,17 +90,3 @@ def _profiles(
         profiles = Profiles.of(ArticleTable(list(reports.values()))).merged(labels)
         packed += map(profiles.packed, range(len(batch)))
     return packed
-
-
-def _neighbors(peers: Peers, events: Sequence[Event]) -> dict[str, Neighbors]:
-    """Search from each event's leading article, as far in time as a story reaches."""
-    left = sorted(events, key=lambda event: -event.article_count)
-    found: dict[str, Neighbors] = {}
-    while batch := left[len(found) : len(found) + _SEARCHES]:
-        count = min(batch[0].article_count + _NEIGHBORS, _MOST_NEIGHBORS)
-        query = NeighborQuery(dense_count=count, sparse_count=count)
-        query.window.FromTimedelta(timedelta(days=peers.finder.settings.story_days))
-        ids = [event.headline.article_id for event in batch]
-        reply = peers.enricher.FindNeighbors(FindNeighborsRequest(article_ids=ids, query=query))
-        found.update(zip((event.id for event in batch), reply.neighbors, strict=False))
-    return found

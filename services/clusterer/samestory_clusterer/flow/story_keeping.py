@@ -1,46 +1,48 @@
 """Bringing stories up to date, in the same transaction as the events that changed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Container, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from functools import partial
 
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from samestory.limits import batched
-from samestory.settings.graph import GraphSettings
 from samestory.v1 import events_pb2
-from samestory.v1.scorer_pb2 import GroupModel
+from samestory_clusterer.events.correcting import Edge
 from samestory_clusterer.events.lineage import Change, changes_by, updated
-from samestory_clusterer.flow.story_arrivals import Arrivals
+from samestory_clusterer.flow.story_arrivals import Arrivals, save_arrivals
 from samestory_clusterer.flow.story_region import Region
 from samestory_clusterer.store import events, schema, stories
-from samestory_clusterer.store.database import among, upsert_rows
+from samestory_clusterer.store.database import among
 from samestory_clusterer.store.schema import story_events
 from samestory_clusterer.store.stories import Sums, counts_in
 from samestory_clusterer.store.story_corrections import story_titles
 from samestory_clusterer.stories.description import Counts, describe_story
 from samestory_clusterer.stories.naming import MANY_EVENTS
-from samestory_clusterer.stories.placing import Node, Place, group_nodes, place, started, summed
+from samestory_clusterer.stories.placing import Group, Node, Place, place, started, summed
 
 _STORIES_AT_ONCE = 500
 
 _of = story_events.c
 
 
-def keep_stories(
+def keep_stories(connection: Connection, arrived: Arrivals, logged: Container[str]) -> None:
+    """Update the stories that events are in, and leave the choice of a story to `judge_stories`.
+
+    The events are published already, and `logged` says which of them with a change.
+    """
+    region = Region(connection, *save_arrivals(connection, arrived))
+    settle(connection, region, started(region.nodes), [], logged)
+
+
+def settle(
     connection: Connection,
-    arrivals: Arrivals,
-    logged: Container[str],
-    judge: tuple[GroupModel, GraphSettings] | None,
+    region: Region,
+    groups: Sequence[Group],
+    edges: Iterable[Edge],
+    logged: Container[str] = (),
 ) -> None:
-    """The events are published already, and `logged` says which of them with a change."""
-    if ended := arrivals.old.keys() - arrivals.new.keys():
-        connection.execute(delete(story_events).where(among(_of.event_id, ended)))
-    upsert_rows(connection, story_events, list(arrivals.new.values()))
-    region = Region(connection, arrivals, regroup=judge is not None)
-    groups, edges = (
-        group_nodes(region.nodes, region.near, *judge) if judge else (started(region.nodes), [])
-    )
+    """Make stories of these groups of the region's nodes, as far as corrections allow."""
     ages = select(*schema.stories.c["id", "created"])
     created = connection.execute(ages.where(among(schema.stories.c.id, region.stories))).all()
     taken = partial(stories.announced, connection)
@@ -48,7 +50,7 @@ def keep_stories(
 
     members: dict[str, list[Node]] = defaultdict(list)
     overlap: Counter[tuple[str, str]] = Counter()
-    touched = {old.story_id for old in arrivals.old.values()}
+    touched = {old.story_id for old in region.old.values()}
     for node in region.nodes:
         if story := places[node.id].story:
             members[story].append(node)
@@ -73,8 +75,8 @@ def forget_articles(connection: Connection, touched: Collection[str], ended: Seq
     """Articles have left these events. Taking them out of a sum would leave a trace of them."""
     stories.drop_profiles(connection, touched)
     if ended:
-        old = stories.read_entries(connection, among(_of.event_id, ended))
-        keep_stories(connection, Arrivals(old), (), None)
+        log = [Change(events_pb2.CHANGE_KIND_DELETED, id_) for id_ in ended]
+        keep_stories(connection, Arrivals([], log), ())
 
 
 def _move(

@@ -1,20 +1,18 @@
 """Reading the stories and lone events that some changed events may affect."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from samestory_clusterer.events.constraints import Pair, Rule
-from samestory_clusterer.flow.story_arrivals import GROWTH, Arrivals
+from samestory_clusterer.events.constraints import Rule
+from samestory_clusterer.events.lineage import STORY
+from samestory_clusterer.flow.story_arrivals import GROWTH, Entries
 from samestory_clusterer.store.database import among
-from samestory_clusterer.store.schema import articles, story_events
+from samestory_clusterer.store.schema import story_events
 from samestory_clusterer.store.stories import Entry, Sums, counts_in, read_entries, read_sums
 from samestory_clusterer.store.story_corrections import corrected_events, story_rules
 from samestory_clusterer.stories.placing import Node, without
-
-# Candidates for each event by its embedding, and as many by its words.
-_NEAREST = 5
 
 _of = story_events.c
 
@@ -22,13 +20,28 @@ _of = story_events.c
 class Region:
     """A story is one node, but for its changed events, so that its size does not matter.
 
-    It is opened into all its events only if it has grown by half, is corrected, or cannot do
-    without them. The arrivals must be saved already.
+    It is opened into all its events only if it is to be regrouped, is corrected, or cannot do
+    without them.
     """
 
-    def __init__(self, connection: Connection, arrivals: Arrivals, *, regroup: bool) -> None:
-        self._connection, self._arrivals = connection, arrivals
-        self.entries: dict[str, Entry] = dict(arrivals.new)
+    def __init__(
+        self,
+        connection: Connection,
+        old: Entries,
+        new: Entries,
+        *,
+        due: Collection[str] = (),
+        near: Collection[str] = (),
+        regroup: Collection[str] | None = (),
+    ) -> None:
+        """`old` has the events that changed or ended as they were, and `new` as they are saved.
+
+        Those that are `due` are judged anew. `near` names lone events and stories to take in.
+        `regroup` names the stories all of whose events are judged anew; with None, it is those
+        that have grown by half.
+        """
+        self._connection, self._due, self.old = connection, due, old
+        self.entries: Entries = dict(new)
         """The events that are nodes of their own."""
         self.stories: dict[str, Sums] = {}
         """Every story in the region, as it is stored."""
@@ -37,46 +50,20 @@ class Region:
         self.regrouped: set[str | None] = set()
         self.corrected: set[str] = set()
         """The events that start from their homes."""
-        self._story_of: dict[str, str | None] = {}
 
-        near = self._near()
         self._add_corrected()
-        self._add_events(id_ for id_, story in self._story_of.items() if not story)
-        self._add_stories(regroup)
-        rules, theirs = story_rules(connection, self.stories, self.entries)
-        self._story_of |= theirs
+        self._add_events(id_ for id_ in near if not id_.startswith(STORY))
+        self._add_stories({id_ for id_ in near if id_.startswith(STORY)}, regroup)
+        rules, story_of = story_rules(connection, self.stories, self.entries)
         self.nodes = [*map(self._event_node, self.entries.values()), *self._story_nodes()]
         self.nodes.sort(key=lambda node: node.id)
         self.rules: list[Rule] = [
             rule._replace(
-                sides={key: self._nodes_of(side) for key, side in rule.sides.items()},
-                outsiders=self._nodes_of(rule.outsiders),
+                sides={key: self.nodes_of(side, story_of) for key, side in rule.sides.items()},
+                outsiders=self.nodes_of(rule.outsiders, story_of),
             )
             for rule in rules
         ]
-        self.near = [(one, node) for one, other in near for node in self._nodes_of([other])]
-
-    def _near(self) -> list[Pair]:
-        lists = [
-            (id_, matches.article_ids)
-            for id_, near in self._arrivals.neighbors.items()
-            for matches in (near.dense, near.sparse)
-        ]
-        if not lists:
-            return []
-        query = select(articles.c.id, _of.event_id, _of.story_id).where(
-            among(articles.c.id, {one for _, ids in lists for one in ids}),
-            _of.event_id == articles.c.event_id,
-        )
-        found = {id_: rest for id_, *rest in self._connection.execute(query).all()}
-        pairs = []
-        for own, ids in lists:
-            others = {found[id_][0]: found[id_][1] for id_ in ids if id_ in found}
-            others.pop(own, None)
-            for event_id in list(others)[:_NEAREST]:
-                self._story_of[event_id] = others[event_id]
-                pairs.append((own, event_id))
-        return pairs
 
     def _add_events(self, ids: Iterable[str]) -> None:
         if wanted := set(ids) - self.entries.keys():
@@ -96,12 +83,12 @@ class Region:
             story_ids -= seen
             event_ids = story_rules(self._connection, (), found)[1].keys() - self.corrected
 
-    def _add_stories(self, regroup: bool) -> None:
+    def _add_stories(self, near: set[str], regroup: Collection[str] | None) -> None:
         gone = defaultdict(list)
-        for old in self._arrivals.old.values():
+        for old in self.old.values():
             gone[old.story_id].append(old)
         corrected = {self.entries[id_].story_id for id_ in self.corrected & self.entries.keys()}
-        wanted, seen = {*gone, *self._story_of.values()}, set[str | None]([None])
+        wanted, seen = {*gone, *near}, set[str | None]([None])
         # An event may bring back the id of its home, unless that story exists elsewhere.
         while wanted := wanted.union(*(e[1:3] for e in self.entries.values())) - seen:
             seen |= wanted
@@ -114,17 +101,22 @@ class Region:
                 profiles = [old.profile for old in gone[id_]]
                 if id_ in corrected or not all([sums.profile, *profiles]):
                     continue
-                if regroup and sums.counts["articles"] >= GROWTH * sums.judged:
+                grown = sums.counts["articles"] >= GROWTH * sums.judged
+                if grown if regroup is None else id_ in regroup:
                     self.regrouped.add(id_)
                 elif rest["events"] > 1:
-                    self.rests[id_] = Sums(sums.judged, rest, without(sums.profile, profiles))
+                    self.rests[id_] = sums._replace(counts=rest)
             if opened := found.keys() - self.rests.keys():
                 self.entries |= read_entries(self._connection, among(_of.story_id, opened))
+        parts = {id_: [old.profile for old in gone[id_]] for id_ in self.rests if gone[id_]}
+        left = without([self.rests[id_].profile for id_ in parts], list(parts.values()))
+        for id_, profile in zip(parts, left, strict=True):
+            self.rests[id_] = self.rests[id_]._replace(profile=profile)
 
     def _event_node(self, entry: Entry) -> Node:
         id_, story, home = entry.event_id, entry.story_id, entry.home or entry.story_id
         start: str | None = (home if id_ in self.corrected else story) or id_
-        if id_ in self._arrivals.due or story in self.regrouped:
+        if id_ in self._due or story in self.regrouped:
             start = None
         return Node(id_, story, home, start, 1, entry.size, entry.profile)
 
@@ -134,7 +126,7 @@ class Region:
             for id_, rest in self.rests.items()
         ]
 
-    def _nodes_of(self, event_ids: Iterable[str]) -> list[str]:
+    def nodes_of(self, event_ids: Iterable[str], story_of: Mapping[str, str | None]) -> list[str]:
         """The nodes that hold these events, as far as they are in the region."""
-        held = (id_ if id_ in self.entries else self._story_of[id_] for id_ in event_ids)
+        held = (id_ if id_ in self.entries else story_of[id_] for id_ in event_ids)
         return [id_ for id_ in dict.fromkeys(held) if id_ in self.entries or id_ in self.rests]

@@ -2,31 +2,65 @@
 
 import json
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, delete, select, union, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    bindparam,
+    delete,
+    func,
+    select,
+    union,
+    update,
+)
 
 from samestory.errors import NotFound
 from samestory.search.tokens import tokens_of
+from samestory.v1.entity_pb2 import ArticleEntity, Entity
 from samestory.v1.event_pb2 import Event
 from samestory.v1.stories_pb2 import Story
 from samestory_clusterer.events.importance import HALF_LIFE_SECONDS, UNDATED, weight
 from samestory_clusterer.events.lineage import STORY, Change
-from samestory_clusterer.store import events
+from samestory_clusterer.store import events, schema
 from samestory_clusterer.store.database import among, upsert_rows
-from samestory_clusterer.store.names import resolved
+from samestory_clusterer.store.names import FEW_REPORTS, event_names, is_name, resolved
 from samestory_clusterer.store.schema import stories, story_events
 from samestory_clusterer.stories.description import (
     HEAVIEST,
     HOTTEST,
     Counts,
     event_heat,
+    heaviest,
     key_names,
 )
 
+# As `judged`: the event waits for its story to be chosen.
+DUE = 0
+# More than a story shows, because several keys may turn out to be one entity, or no name.
+_KEPT_NAMES = 30
+
 _of = story_events.c
+_MAIN = union(
+    *(
+        select(
+            select(_of.event_id)
+            .where(_of.story_id == bindparam("story"), order.element.is_not(None))
+            .order_by(order, _of.event_id.desc())
+            .limit(count)
+            .subquery()
+        )
+        for order, count in (
+            (_of.weight.desc(), HEAVIEST),
+            (_of.heat.desc(), HOTTEST),
+            (_of.first_seen.asc(), 1),
+            (_of.last_seen.desc(), 1),
+        )
+    )
+)
 
 
 class Entry(NamedTuple):
@@ -50,7 +84,7 @@ class Entry(NamedTuple):
         first, last = event.first_seen_time.seconds, event.last_seen_time.seconds
         rank = weight(event.importance), event_heat(event)
         span = first if dated else None, last if dated else None
-        return cls(event.id, None, None, size, size, *rank, *span, json.dumps(counts), profile)
+        return cls(event.id, None, None, DUE, size, *rank, *span, json.dumps(counts), profile)
 
 
 class Sums(NamedTuple):
@@ -100,27 +134,35 @@ def announced(connection: Connection, ids: Collection[str]) -> set[str]:
 
 
 def main_events(connection: Connection, sizes: Mapping[str, int]) -> dict[str, list[Event]]:
-    """Return the events that describe each story. `sizes` says how many events it has."""
+    """Return the events that describe each story, without names. `sizes` counts all its events."""
     small = [id_ for id_, size in sizes.items() if size <= HEAVIEST + HOTTEST]
     ids = list(connection.scalars(select(_of.event_id).where(among(_of.story_id, small))))
     for id_ in sizes.keys() - small:
-        firsts = (
-            (_of.weight.desc(), HEAVIEST),
-            (_of.heat.desc(), HOTTEST),
-            (_of.first_seen.asc(), 1),
-            (_of.last_seen.desc(), 1),
-        )
-        parts = (
-            select(_of.event_id)
-            .where(_of.story_id == id_, order.element.is_not(None))
-            .order_by(order, _of.event_id.desc())
-            .limit(count)
-            for order, count in firsts
-        )
-        ids += connection.scalars(union(*(select(part.subquery()) for part in parts)))
+        ids += connection.scalars(_MAIN, {"story": id_})
     found: dict[str, list[Event]] = {id_: [] for id_ in sizes}
-    for event in events.read_events(connection, ids).values():
-        found[event.story_id].append(event)
+    query = select(_of.story_id, schema.events.c.message).order_by(_of.event_id)
+    query = query.where(among(_of.event_id, ids), schema.events.c.id == _of.event_id)
+    for story_id, message in connection.execute(query).all():
+        found[story_id].append(Event.FromString(message))
+    return found
+
+
+def _most_named(
+    connection: Connection, event_ids: Iterable[str]
+) -> Mapping[str, list[ArticleEntity]]:
+    """Return the keys that these events of each story name most."""
+    reports, prominent = func.sum(event_names.c.reports), func.max(event_names.c.prominent) > 0
+    # As in the event itself, a name that only one of many reports has is an aside.
+    query = select(_of.story_id, event_names.c.key, reports, prominent).where(
+        among(_of.event_id, event_ids),
+        event_names.c.event_id == _of.event_id,
+        (event_names.c.reports > 1) | (_of.size <= FEW_REPORTS),
+    )
+    rows = connection.execute(query.group_by(_of.story_id, event_names.c.key)).all()
+    found = defaultdict[str, list[ArticleEntity]](list)
+    for id_, key, count, first in sorted(rows, key=lambda row: (-row[2] * (1 + row[3]), row[1])):
+        if len(found[id_]) < _KEPT_NAMES:
+            found[id_].append(ArticleEntity(entity=Entity(key=key), count=count, prominent=first))
     return found
 
 
@@ -134,7 +176,12 @@ def publish(
         return
     known = select(*stories.c["id", "created", "message"]).where(among(stories.c.id, described))
     before = {row.id: row for row in connection.execute(known)}
-    columns = {id_: _columns(story, main) for id_, (story, main, _) in described.items()}
+    named = _most_named(
+        connection, (one.id for _, main, _ in described.values() for one in heaviest(main))
+    )
+    columns = {
+        id_: _columns(story, main, named[id_]) for id_, (story, main, _) in described.items()
+    }
     same = {id_ for id_, row in before.items() if row.message == columns[id_][-1]}
     log = [change for change in log if change.event_id not in same]
     first = events.append_changes(connection, log, {})
@@ -149,16 +196,16 @@ def publish(
     upsert_rows(connection, stories, rows)
 
 
-def _columns(story: Story, main: Sequence[Event]) -> tuple[Any, ...]:
+def _columns(story: Story, main: Sequence[Event], named: list[ArticleEntity]) -> tuple[Any, ...]:
     """Importance and names are filled in when a story is read."""
     story.importance = 0
-    for item in story.entities:
-        item.entity.CopyFrom(type(item.entity)(key=item.entity.key))
+    del story.entities[:]
+    story.entities.extend(named)
     top, *rest = sorted(map(event_heat, main), reverse=True)[:HOTTEST]
     heat = top + math.log2(1 + sum(2 ** (one - top) for one in rest))
     last = story.last_seen_time.seconds if story.HasField("last_seen_time") else UNDATED
-    named = story.title, searchable(story.title)
-    return last, story.article_count, heat, *named, story.SerializeToString()
+    titles = story.title, searchable(story.title)
+    return last, story.article_count, heat, *titles, story.SerializeToString()
 
 
 def searchable(title: str) -> str:
@@ -177,7 +224,7 @@ def load_stories(connection: Connection, query: Select[Any]) -> list[Story]:
         named = [item for item in story.entities if item.entity.key in names]
         for item in named:
             item.entity.CopyFrom(names[item.entity.key])
-        named = key_names(named)
+        named = key_names(item for item in named if is_name(item.entity))
         del story.entities[:]
         story.entities.extend(named)
     return found

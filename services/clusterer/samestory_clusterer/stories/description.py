@@ -69,7 +69,7 @@ def describe_story(
     story_id: str, events: Sequence[Event], counts: Counts, title: str = ""
 ) -> Story:
     """`counts` are over all its events. `events` need only have those that are read."""
-    main = sorted(events, key=lambda one: (weight(one.importance), one.id))[::-1][:HEAVIEST]
+    main = heaviest(events)
     hot = sorted(events, key=lambda one: (event_heat(one), one.id))[::-1][:HOTTEST]
     least = _ASIDE * weight(hot[0].importance)
     news = [one for one in hot if weight(one.importance) >= least and not one.headline.comment]
@@ -95,6 +95,10 @@ def describe_story(
         story.first_seen_time.seconds = min(one.first_seen_time.seconds for one in dated)
         story.last_seen_time.seconds = max(one.last_seen_time.seconds for one in dated)
     return story
+
+
+def heaviest(events: Sequence[Event]) -> list[Event]:
+    return sorted(events, key=lambda one: (weight(one.importance), one.id))[::-1][:HEAVIEST]
 
 
 def development(event: Event) -> Development:

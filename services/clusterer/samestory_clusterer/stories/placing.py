@@ -52,15 +52,15 @@ Group = Sequence[Node]
 
 def group_nodes(
     nodes: Sequence[Node], near: Iterable[Pair], model: GroupModel, settings: GraphSettings
-) -> tuple[list[Group], list[Edge]]:
+) -> tuple[dict[str, str], list[Edge]]:
     """Judge the nodes that have no `start` against those most like them, and those `near` them.
 
-    Return the groups, and how alike the pairs that were judged are.
+    Return how to join them, for `started`, and how alike the pairs that were judged are.
     """
     known = [node for node in nodes if node.profile]
     due = np.array([node.start is None for node in known], bool)
     if len(known) < 2 or not due.any():
-        return started(nodes), []
+        return {}, []
     profiles = Profiles.unpacked([node.profile for node in known])
     row = {node.id: index for index, node in enumerate(known)}
     found = [(row[one], row[other]) for one, other in near if one in row and other in row]
@@ -73,7 +73,7 @@ def group_nodes(
     joined = dict(zip(starts, map(str, labels.tolist()), strict=True))
     alike = row_products(unit_rows(profiles.embeddings), pairs.left, pairs.right)
     edges = zip(pairs.left.tolist(), pairs.right.tolist(), alike.tolist(), strict=True)
-    return started(nodes, joined), [(known[a].id, known[b].id, score) for a, b, score in edges]
+    return joined, [(known[a].id, known[b].id, score) for a, b, score in edges]
 
 
 def started(nodes: Iterable[Node], joined: Mapping[str, str] | None = None) -> list[Group]:
@@ -145,12 +145,16 @@ def summed(groups: Sequence[Sequence[bytes]]) -> list[bytes]:
     return sums
 
 
-def without(whole: bytes, parts: Sequence[bytes]) -> bytes:
-    """Take some events out of a story's profile. Its span stays until it is summed again."""
-    if not parts:
-        return whole
-    both = Profiles.unpacked([whole, *parts])
-    signs = np.array([[1] + [-1] * len(parts)], np.float32)
+def without(wholes: Sequence[bytes], parts: Sequence[Sequence[bytes]]) -> list[bytes]:
+    """Take some events out of each story's profile. Its span stays until it is summed again."""
+    if not wholes:
+        return []
+    both = Profiles.unpacked([*wholes, *(one for its in parts for one in its)])
+    own = np.arange(len(wholes))
+    rows = np.r_[own, own.repeat(list(map(len, parts)))]
+    columns = np.arange(len(rows))
+    signs = csr_array((np.where(columns < len(own), 1, -1).astype(np.float32), (rows, columns)))
     # The story kept only its heaviest terms, so an event may have some that it lacks.
-    terms = (csr_array(signs) @ both.terms).maximum(0)
-    return Profiles(signs @ both.embeddings, terms, signs @ both.totals, both.spans[:1]).packed(0)
+    terms = (signs @ both.terms).maximum(0)
+    left = Profiles(signs @ both.embeddings, terms, signs @ both.totals, both.spans[own])
+    return list(map(left.packed, range(len(own))))
