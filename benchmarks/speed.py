@@ -1,4 +1,4 @@
-"""`samestory cluster` against BERTopic, whole process against whole process, models cached."""
+"""`cluster` and `topics` against BERTopic, whole process against whole process, models cached."""
 
 import sys
 import tempfile
@@ -21,23 +21,20 @@ BERTopic(language="multilingual").fit_transform([f"{row['title']}\\n{row['text']
 """
 
 
-def cluster(*arguments: str | Path) -> Cost:
-    return run_process(SAMESTORY, "cluster", *arguments)
-
-
 def row(label: str, cost: Cost, note: str = "") -> list[str]:
     return [label, f"{cost.seconds:.1f}", f"{cost.megabytes:,.0f}", note]
 
 
 def rows(data: Path, scratch: Path, large: bool, sample: int) -> Iterator[list[str]]:
-    load = data / "load" / "en-2k.jsonl.gz"
-    cluster(SAMPLE)  # Converts the models if this is their first use.
-    imports = run_process(sys.executable, "-c", "import bertopic")
-    yield row("`import bertopic`", imports)
-    small = cluster(SAMPLE)
-    yield row(
-        "The 24-article sample", small, f"{small.seconds / imports.seconds:.2f} of that import"
-    )
+    load, written = data / "load" / "en-2k.jsonl.gz", f"--output={scratch / 'found.jsonl'}"
+
+    def cluster(*arguments: str | Path) -> Cost:
+        return run_process(SAMESTORY, "cluster", *arguments, f"--data-dir={scratch}")
+
+    # The first use converts the models and compiles the modules.
+    cluster(SAMPLE, written)
+    run_process(sys.executable, "-c", "import bertopic, samestory_enricher.assistant_worker")
+    yield row("The 24-article sample", cluster(SAMPLE))
     peer = run_process(sys.executable, "-c", BERTOPIC, load)
     yield row("BERTopic on en-2k", peer)
 
@@ -45,11 +42,15 @@ def rows(data: Path, scratch: Path, large: bool, sample: int) -> Iterator[list[s
         return row(label, cost, f"{peer.seconds / cost.seconds:.1f}x BERTopic's speed")
 
     default = cluster(load)
-    yield against_peer("Default on en-2k", default)
+    yield against_peer("`cluster` on en-2k", default)
+    yield against_peer("With `--output`, which adds stories", cluster(load, written))
+    yield against_peer("`cluster --preset fast`", cluster(load, "--preset=fast"))
+    yield against_peer("With `--output`", cluster(load, "--preset=fast", written))
     articles = read_jsonl(load)
     write_lines((one | {"published": "2019-09-01"} for one in articles), scratch / "day.jsonl")
-    yield against_peer("The same, all dated on one day", cluster(scratch / "day.jsonl"))
-    yield against_peer("`--preset fast` on en-2k", cluster(load, "--preset", "fast"))
+    yield against_peer("`cluster`, with all dated on one day", cluster(scratch / "day.jsonl"))
+    topics = run_process(SAMESTORY, "topics", load, f"--data-dir={scratch}", written)
+    yield against_peer("`topics`, with `--output`", topics)
     if sample:
         by_date = sorted(articles, key=lambda one: one["published"])
         write_lines(by_date[:sample], some := scratch / "sample.jsonl")

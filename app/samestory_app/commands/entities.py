@@ -1,5 +1,7 @@
 """`samestory entities`: every name in a file of articles, with its link."""
 
+from contextlib import closing
+
 import typer
 
 from samestory_app import options
@@ -18,12 +20,12 @@ def entities(
     encoding: options.Encoding = None,
 ) -> None:
     """Find and link the names in each article. Writes {"id", "entities"} as JSON Lines."""
-    from samestory_app.entities.mentions import linker, mention_rows
+    from samestory_app.entities.mentions import mention_rows
     from samestory_app.files.articles import read_articles
     from samestory_app.files.output import check_output, write_lines
 
     check_output(output, files)
     file = read_articles(files, columns, day_first, encoding)
-    with linker(settings) as stub:
-        write_lines(mention_rows(stub, file), output)
+    with closing(mention_rows(settings, file.articles)) as rows:
+        write_lines(rows, output)
     file.exit_if_faulty()

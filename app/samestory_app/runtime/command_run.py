@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from functools import partial
 from typing import TYPE_CHECKING
 
 from samestory.settings import Settings
@@ -27,6 +26,10 @@ def find_with_progress(
         with closing(Models(settings, assistant)) as models, progress() as bars:
             finder = EventFinder(settings, *models.for_run())
             bar = bars.add_task("Clustering", total=len(articles))
-            return find_events(
-                articles, finder, partial(bars.advance, bar), with_stories=with_stories
-            )
+
+            def enriched(count: int) -> None:
+                bars.advance(bar, count)
+                if bars.finished:  # Grouping needs the memory.
+                    assistant.close()
+
+            return find_events(articles, finder, enriched, with_stories=with_stories)
