@@ -41,11 +41,12 @@ def cluster(
     check_fit(file, output)
     summarizer = load_summarizer(settings)
     found = find_with_progress(settings, file.articles, with_stories=output is not None)
+    largest = list(map(found.event, found.largest_first()[:limit]))
     if output:
         from samestory_app.files.findings import write_findings
 
         write_findings(found, file, output, summarizer)
-    shown = print_events(map(found.event, found.largest_first()[:limit]))
+    shown = print_events(largest)
     count = len(found.sizes)
     rest = f"; --limit {count} prints them all" if shown < count else ""
     out.print(f"{counted(len(found.event_of), 'article')} in {counted(count, 'event')}{rest}")

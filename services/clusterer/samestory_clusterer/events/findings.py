@@ -62,7 +62,8 @@ class Findings:
 
     def event(self, event_id: str) -> Event:
         """Its names are as its articles write them."""
-        return self._describe(event_id, self._features)
+        self._outlines[event_id] = event = self._describe(event_id, self._features)
+        return event
 
     @cached_property
     def stories(self) -> dict[str, Story]:
@@ -92,7 +93,7 @@ class Findings:
         return summarized(event, self._with_reprints(event.id), self._features, summarizer) or event
 
     def _outline(self, event_id: str) -> Event:
-        """The event without its summary, which is all that titles and stories need."""
+        """The event, though perhaps without its summary, which titles and stories do not need."""
         if event_id not in self._outlines:
             self._outlines[event_id] = self._describe(event_id, self._features, summary=False)
         return self._outlines[event_id]
