@@ -58,7 +58,7 @@ class Child:
             self._process.stdin.flush()
 
 
-class Ended(SamestoryError):
+class Ended(Exception):
     """The child will answer no more."""
 
 

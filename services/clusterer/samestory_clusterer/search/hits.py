@@ -101,10 +101,13 @@ def find(database: Database, peers: Peers, text: str, wanted: pb.EventFilter) ->
             return exact
     near = nearest(peers.enricher, text, wanted, sentence=not short)
     with database.read() as connection:
-        stored = select(*articles.c["id", "number", "event_id"])
+        has_words = articles.c.number.in_(worded).label("worded")
+        stored = select(*articles.c["id", "number", "event_id"], has_words)
         rows = connection.execute(stored.where(among(articles.c.id, near.scores))).all()
     ranked = near.ranked({row.id: row.event_id for row in rows})
-    closeness = {row.number: ranked[row.id] for row in rows}
+    closeness = {
+        row.number: ranked[row.id] for row in rows if row.worded or row.id in near.clearing
+    }
     close = [row.number for row in rows if row.id in near.clearing]
     found = union(
         worded, select(articles.c.number).where(among(articles.c.number, close)).correlate(None)

@@ -12,7 +12,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from statistics import fmean, median
 
-from samestory.features import ArticleTable
+import numpy as np
+from scipy.sparse import vstack
+
+from samestory.features import ArticleTable, row_products
 from samestory.search.tokens import tokens_of
 from samestory.v1 import enricher_pb2 as pb
 from samestory.v1.article_pb2 import Article
@@ -117,4 +120,6 @@ def _shared_words(
     shares = ArticleTable([asked]).unit_terms("glosses").power(2)
     replies = enricher.StreamFeatures(pb.StreamFeaturesRequest(article_ids=ids))
     theirs = ArticleTable([one for reply in replies for one in reply.features]).terms("glosses")
-    return dict(zip(ids, theirs.sign().multiply(shares).sum(axis=1).tolist(), strict=True))
+    # Row by row: broadcasting would take time for every term that there could be.
+    both, rows = vstack([shares, theirs.sign()], format="csr"), np.arange(len(ids))
+    return dict(zip(ids, row_products(both, 0 * rows, rows + 1).tolist(), strict=True))
