@@ -102,13 +102,15 @@ class EventServicer(EventServiceServicer):
         self, request: pb.GetCoverageRequest, context: ServicerContext
     ) -> pb.GetCoverageResponse:
         with self._database.read() as connection:
-            return event_coverage(connection, events.require_event(connection, request.event_id))
+            event = events.require_event(connection, request.event_id, names=False)
+            return event_coverage(connection, event)
 
     def ListRelatedEvents(
         self, request: pb.ListRelatedEventsRequest, context: ServicerContext
     ) -> pb.ListRelatedEventsResponse:
         with self._database.read() as connection:
-            return matching.related(connection, events.require_event(connection, request.event_id))
+            event = events.require_event(connection, request.event_id, names=False)
+            return matching.related(connection, event)
 
     def GetLineage(
         self, request: pb.GetLineageRequest, context: ServicerContext

@@ -39,7 +39,7 @@ def list_reports(
 ) -> pb.ListEventArticlesResponse:
     page = Page(request, 200, (int, str, str))
     with database.read() as connection:
-        event = require_event(connection, request.event_id)
+        event = require_event(connection, request.event_id, names=False)
         members = {m.number: m for m in read_members(connection, articles.c.event_id == event.id)}
         reprints = defaultdict(list)
         for member in members.values():

@@ -24,6 +24,13 @@ _later = changes.alias("later")
 _SUPERSEDED = exists().where(
     _later.c.event_id == changes.c.event_id, _later.c.cursor > changes.c.cursor
 )
+_STORY = (
+    select(story_events.c.story_id)
+    .where(story_events.c.event_id == events.c.id)
+    .correlate(events)
+    .scalar_subquery()
+)
+_NEWEST = select(func.nullif(func.max(events.c.last_seen), UNDATED))
 
 
 def last_cursor(connection: Connection) -> int:
@@ -37,23 +44,25 @@ def logged(prefix: str) -> ColumnElement[bool]:
 
 
 def newest_time(connection: Connection) -> int | None:
-    return connection.scalar(select(func.nullif(func.max(events.c.last_seen), UNDATED)))
+    return connection.scalar(_NEWEST)
 
 
-def load_events(connection: Connection, query: Select[Any]) -> list[Event]:
-    """Return the events that a query of their table selects, as clients see them."""
+def load_events(connection: Connection, query: Select[Any], *, names: bool = True) -> list[Event]:
+    """Return the events that a query of their table selects, as clients see them.
+
+    Resolving their `names` takes most of the time.
+    """
     newest = newest_time(connection)
     found = []
     # SQLite's driver gives up the GIL for each value, so on a busy server few values are quicker.
-    story = select(story_events.c.story_id).where(story_events.c.event_id == events.c.id)
-    own = story.correlate(events).scalar_subquery()
-    stored = query.with_only_columns(events.c.frozen, own, events.c.message)
+    stored = query.with_only_columns(events.c.frozen, _STORY, events.c.message)
     for frozen, story_id, message in connection.execute(stored).all():
         event = Event.FromString(message)
         event.frozen, event.story_id = frozen, story_id or ""
         apply_freshness(event, newest)
         found.append(event)
-    show_names(connection, found)
+    if names:
+        show_names(connection, found)
     return found
 
 
@@ -85,7 +94,11 @@ def successor(connection: Connection, event_id: str, prefix: str = EVENT) -> str
             return ""
 
 
-def require_event(connection: Connection, event_id: str) -> Event:
+def require_event(connection: Connection, event_id: str, *, names: bool = True) -> Event:
+    if found := load_events(
+        connection, select(events).where(among(events.c.id, [event_id])), names=names
+    ):
+        return found[0]
     if not (current := successor(connection, event_id)):
         raise NotFound(
             f"the event {event_id!r} was deleted with its articles",
