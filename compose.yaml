@@ -94,7 +94,7 @@ services:
     <<: *clusterer
     ports: ["127.0.0.1:7410:7410"]
 
-  # Serves calls under the name `clusterer` too. Whichever of the two holds the lock does the writing.
+  # Serves calls under the name `clusterer` too. All clusterers share the work of the queue.
   standby: *clusterer
 
   web:

@@ -24,12 +24,16 @@ from samestory_app.runtime.launcher import SERVICES
 _START_SECONDS = 600
 
 
+def free_address():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
 class Deployment:
     """The services listen on sockets in the data folder, and the page on a free port."""
 
     def __init__(self, folder, *more):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.site = f"127.0.0.1:{probe.getsockname()[1]}"
+        self.site = free_address()
         listen = {name: f"unix:{folder}/{name}" for name in SERVICES} | {"web": self.site}
         assignments = [*more, "clusterer.poll_minutes=0"]
         assignments += [f"{name}.listen={where}" for name, where in listen.items()]
@@ -50,9 +54,9 @@ class Deployment:
             "web": lambda: self.http.get("/").raise_for_status(),
         }
 
-    def start(self, *names):
+    def start(self, *names, program=(SAMESTORY,)):
         """Start one process, under the first of the names, that serves them all."""
-        command = [SAMESTORY, "serve", *names, *self._flags]
+        command = [*program, "serve", *names, *self._flags]
         process = self.processes[names[0]] = subprocess.Popen(command, stderr=subprocess.DEVNULL)
         for name in names:
             persist(self._pings[name], lambda: process.poll() is None)

@@ -3,13 +3,13 @@ import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import settings as hypothesis_settings
 
 from samestory_app.runtime.config import load_settings
+from tests.postgresql import running_postgresql
 
 ROOT = Path(__file__).resolve().parent.parent
 # Starting PostgreSQL as another user really forks, and gRPC's fork handlers can then abort.
@@ -92,18 +92,6 @@ def free_address():
 @pytest.fixture(scope="session")
 def postgres(program, free_address):
     """The URL of a PostgreSQL server of our own, without a database name."""
-    host, port = free_address().split(":")
-    # It refuses to run as root, and so cannot enter pytest's folders either.
-    user = "nobody" if os.geteuid() == 0 else None
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(name, *arguments):
-            command = [program(name), "-D", Path(folder, "data"), *arguments]
-            subprocess.run(command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL)
-
-        run("initdb", "--no-sync", "-U", "test", "-A", "trust", "-E", "UTF8")
-        run("pg_ctl", "start", "-w", "-o", f"-h {host} -p {port} -k {folder} -c fsync=off")
-        yield f"postgresql://test@{host}:{port}"
-        run("pg_ctl", "stop", "-m", "immediate")
+    programs = Path(program("initdb")).parent
+    with running_postgresql(programs, free_address(), "-c fsync=off") as url:
+        yield url

@@ -8,6 +8,7 @@ with Client("127.0.0.1:7410") as client:
 
 import math
 import time
+import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
@@ -75,6 +76,7 @@ class Client:
         """`target` is an address, or settings that hold the address and any credentials."""
         if isinstance(target, str):
             target = Settings().changed("clusterer", address=target)
+        self._sender = uuid.uuid4().hex
         self.channel = connect(target, "clusterer")
         self.ingest_service = IngestServiceStub(self.channel)
         self.event_service = EventServiceStub(self.channel)
@@ -101,7 +103,7 @@ class Client:
         total = Ingested()
         for batch, following in pairwise(chain(message_batches(articles, _BATCH), [[]])):
             request = ingest_pb2.IngestArticlesRequest(
-                articles=batch, more_follows=bool(following), replace=replace
+                articles=batch, more_follows=bool(following), replace=replace, sender=self._sender
             )
             reply = self._send(request)
             total.receipt = reply.receipt
@@ -130,15 +132,18 @@ class Client:
         receipt: int = 0,
         on_progress: Callable[[Backlog], None] = lambda _: None,
         patience: float = 30,
+        *,
+        skip_backlog: bool = False,
     ) -> Backlog:
         """Wait until all up to a receipt is clustered or set aside; by default, all there is.
 
+        With `skip_backlog`, large ingests before the receipt's own request are not waited for.
         Raises Unavailable once a problem has held the work up for `patience` seconds.
         """
         backlog, give_up = Backlog(), math.inf
-        request = ingest_pb2.AwaitReceiptRequest(receipt=receipt)
+        request = ingest_pb2.AwaitReceiptRequest(receipt=receipt, skip_backlog=skip_backlog)
         for reply in self.ingest_service.AwaitReceipt(request):
-            # Only progress ends a problem: the writer also withdraws it for each new try.
+            # Only progress ends a problem: a worker also withdraws it for each new try.
             if _counts(reply.backlog) != _counts(backlog):
                 give_up = math.inf
             backlog = reply.backlog
@@ -345,12 +350,12 @@ class Client:
         self, request: corrections_pb2.CreateCorrectionRequest
     ) -> corrections_pb2.Correction:
         reply = self.correction_service.CreateCorrection(request)
-        self.wait(reply.receipt)
+        self.wait(reply.receipt, skip_backlog=True)
         return reply.correction
 
     def undo(self, correction_id: str) -> None:
         request = corrections_pb2.UndoCorrectionRequest(correction_id=correction_id)
-        self.wait(self.correction_service.UndoCorrection(request).receipt)
+        self.wait(self.correction_service.UndoCorrection(request).receipt, skip_backlog=True)
 
     def corrections(
         self, event_id: str = "", story_id: str = ""

@@ -2,11 +2,8 @@
 
 import sqlite3
 from contextlib import closing
-from importlib import import_module
 from pathlib import Path
 
-from alembic.migration import MigrationContext
-from alembic.operations import Operations
 from pydantic import SecretStr
 from sqlalchemy import MetaData, create_engine, select
 
@@ -14,6 +11,7 @@ from samestory.v1 import topics_pb2
 from samestory.v1.topics_pb2_grpc import TopicServiceStub
 from samestory_app.files.articles import read_articles
 from samestory_clusterer.store.database import Database, migrate
+from samestory_clusterer.store.schema import receipts
 
 DUMP = Path(__file__).with_name("fixtures") / "format_1.sql"
 MERGED, MERGED_AWAY = "ev-26dd5325435c", "ev-9f5463ecefb8"
@@ -80,10 +78,17 @@ def test_a_store_from_before_stories_gains_them(store, story_sample):
             "DROP TABLE story_events",
             "DELETE FROM changes WHERE substr(event_id, 1, 3) = 'st-'",
             "ALTER TABLE articles ADD COLUMN population INTEGER",
+            "ALTER TABLE state ADD COLUMN hold_until BIGINT",
+            "DROP TABLE queue",
+            "CREATE TABLE queue (article BIGINT PRIMARY KEY, work INTEGER, receipt BIGINT,"
+            " version BIGINT, attempts INTEGER, error TEXT, failed BIGINT)",
+            "DROP TABLE workers",
+            "DROP TABLE holds",
+            "UPDATE alembic_version SET version_num = '6'",
         ):
             connection.exec_driver_sql(statement)
-        with Operations.context(MigrationContext.configure(connection)):
-            import_module("samestory_clusterer.store.migrations.versions.format_7").upgrade()
+        if connection.dialect.supports_sequences:
+            receipts.drop(connection)
     store.restart()
     store.wait()
     assert {one.id: one.article_count for one in store.stories()} == before != {}

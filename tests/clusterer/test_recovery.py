@@ -60,7 +60,7 @@ def test_an_article_that_keeps_failing_is_set_aside_and_can_be_retried(
 def test_an_outage_is_reported_blames_no_article_and_ends_unaided(
     store, news, ids, monkeypatch, error, message
 ):
-    monkeypatch.setattr("samestory_clusterer.flow.writer._LONGEST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr("samestory_clusterer.flow.retrying._LONGEST_PAUSE_SECONDS", 0.01)
     calls = []
     with monkeypatch.context() as patch:
         break_on(patch, Analyzer, "analyze", lambda item: not calls.append(item), error)
@@ -96,7 +96,7 @@ def test_articles_on_which_the_algorithm_fails_hold_up_no_others(store, news, mo
 def test_an_algorithm_that_always_fails_is_named_and_costs_no_article(
     store, news, ids, monkeypatch
 ):
-    monkeypatch.setattr("samestory_clusterer.flow.writer._LONGEST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr("samestory_clusterer.flow.retrying._LONGEST_PAUSE_SECONDS", 0.01)
     calls = []
     with monkeypatch.context() as patch:
         patch.setattr(Leiden, "partition", lambda self, graph: calls.append(graph))
@@ -176,7 +176,7 @@ def test_a_standby_ingests_and_reads_and_takes_over(store, news, ids):
         [before] = standby.events()
         store.stop()
         standby.wait(standby.ingest(quake[2:]).receipt)
-        assert standby.status().writer
+        store.until(lambda: standby.status().writer)
         assert set(standby.event(before.id).article_ids) == ids(quake)
     store.restart()
 

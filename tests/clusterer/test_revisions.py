@@ -117,5 +117,5 @@ def test_new_metadata_is_stored_without_clustering_again(store):
     store.add([ship()])
     store.restart(writer=False)
     assert store.ingest([ship(metadata={"desk": "home"})]).outcomes == {"revised": 1}
-    assert not store.status().backlog.pending_count
+    assert not store.status().backlog.unlinked_count
     assert next(store.articles(full=True)).article.metadata["desk"] == "home"

@@ -50,6 +50,9 @@ class _Call:
     def is_active(self) -> bool:
         return not (self._ended or self._channel.closed)
 
+    def peer(self) -> str:
+        return "local"
+
     def time_remaining(self) -> None:
         return None
 

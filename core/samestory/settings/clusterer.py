@@ -14,9 +14,11 @@ class ClustererSettings(ServiceSection):
     """Whether each commit to SQLite waits for the disk. One-off runs turn it off; in a lasting
     store, a power cut could then damage the file."""
     writer: bool = True
-    """Whether this clusterer may be elected to do the clustering. All serve every call."""
+    """Whether this clusterer works off the queue, beside any others, and may be elected to poll
+    and to send alerts. All serve every call."""
     max_pending: int = Field(default=200_000, ge=1)
-    """Ingest is refused, or a stream paused, while this many articles wait in the queue."""
+    """Ingest is refused, or a stream paused, while this many articles wait in the queue. A batch of
+    up to 100 counts only those that wait in other small batches."""
     poll_minutes: float = Field(default=15, ge=0, le=10**6)
     """How often `serve` scrapes `scraper.outlets`. 0 for never."""
     freeze_days: float = Field(default=14, gt=0, le=100_000)

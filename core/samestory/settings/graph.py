@@ -34,4 +34,4 @@ class GraphSettings(Section):
     story_days: float = Field(default=60, gt=0, le=1_000_000)
     """An event can join a story that has one like it within this time."""
     busy_replicas: int = Field(default=1, ge=1, le=32)
-    """How many replicas of the enricher, and of the scorer, the writer keeps busy at once."""
+    """How many replicas of the enricher, and of the scorer, one clusterer keeps busy at once."""

@@ -68,12 +68,18 @@ class IngestArticlesRequest(_message.Message):
     ARTICLES_FIELD_NUMBER: _builtins.int
     MORE_FOLLOWS_FIELD_NUMBER: _builtins.int
     REPLACE_FIELD_NUMBER: _builtins.int
+    SENDER_FIELD_NUMBER: _builtins.int
     more_follows: _builtins.bool
-    """Holds clustering back until a batch without this flag comes, or none comes for 30 seconds.
-    Articles that are clustered at once give the same events in whatever order they were sent.
+    """Holds this sender's articles back until a batch without this flag, a correction or a deletion
+    comes from anyone, or none comes for 30 seconds. Up to 50,000 articles are clustered at once,
+    and give the same events in whatever order they were sent.
     """
     replace: _builtins.bool
     """Replace the article stored under each id, even by a clearly different one or a poorer copy."""
+    sender: _builtins.str
+    """Any name of up to 100 characters. Senders take turns, so that the backlog of one holds up no
+    other. By default each connection is a sender, and all HTTP clients together are one.
+    """
     @_builtins.property
     def articles(self) -> _containers.RepeatedCompositeFieldContainer[_article_pb2.Article]:
         """At most 1,000. Several with one id are taken in turn, as if sent one by one."""
@@ -84,10 +90,11 @@ class IngestArticlesRequest(_message.Message):
         articles: _abc.Iterable[_article_pb2.Article] | None = ...,
         more_follows: _builtins.bool = ...,
         replace: _builtins.bool = ...,
+        sender: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["articles", b"articles", "more_follows", b"more_follows", "replace", b"replace"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["articles", b"articles", "more_follows", b"more_follows", "replace", b"replace", "sender", b"sender"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -219,16 +226,22 @@ class AwaitReceiptRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RECEIPT_FIELD_NUMBER: _builtins.int
+    SKIP_BACKLOG_FIELD_NUMBER: _builtins.int
     receipt: _builtins.int
     """From any call that queues work. 0 stands for all that is queued now."""
+    skip_backlog: _builtins.bool
+    """Do not wait for large ingests that came before this receipt's request. Corrections and
+    batches of up to 100 articles overtake those.
+    """
     def __init__(
         self,
         *,
         receipt: _builtins.int = ...,
+        skip_backlog: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["receipt", b"receipt"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["receipt", b"receipt", "skip_backlog", b"skip_backlog"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -27,7 +27,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from samestory.v1 import ingest_pb2 as samestory_dot_v1_dot_ingest__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19samestory/v1/status.proto\x12\x0csamestory.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19samestory/v1/ingest.proto\"\x12\n\x10GetStatusRequest\"\xbf\x02\n\x11GetStatusResponse\x12\x15\n\rarticle_count\x18\x01 \x01(\x03\x12\x13\n\x0b\x65vent_count\x18\x02 \x01(\x03\x12&\n\x07\x62\x61\x63klog\x18\x03 \x01(\x0b\x32\x15.samestory.v1.Backlog\x12\x0e\n\x06writer\x18\x04 \x01(\x08\x12\x10\n\x08\x64\x61tabase\x18\x05 \x01(\t\x12\r\n\x05space\x18\x06 \x01(\t\x12+\n\x07outlets\x18\x07 \x03(\x0b\x32\x1a.samestory.v1.PolledOutlet\x12\x12\n\npoll_error\x18\x08 \x01(\t\x12/\n\x0bnewest_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1a\n\x12unsummarized_count\x18\x14 \x01(\x03\x12\x17\n\x0fsummary_problem\x18\x15 \x01(\t\"\xa5\x01\n\x0cPolledOutlet\x12\x0e\n\x06outlet\x18\x01 \x01(\t\x12-\n\tpoll_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0csuccess_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\rarticle_count\x18\x04 \x01(\x05\x12\r\n\x05\x65rror\x18\x05 \x01(\t2t\n\rStatusService\x12\x63\n\tGetStatus\x12\x1e.samestory.v1.GetStatusRequest\x1a\x1f.samestory.v1.GetStatusResponse\"\x15\x90\x02\x01\x82\xd3\xe4\x93\x02\x0c\x12\n/v1/statusB*\n\x0csamestory.v1P\x01Z\x18samestory/v1;samestoryv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19samestory/v1/status.proto\x12\x0csamestory.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19samestory/v1/ingest.proto\"\x12\n\x10GetStatusRequest\"\xd5\x02\n\x11GetStatusResponse\x12\x15\n\rarticle_count\x18\x01 \x01(\x03\x12\x13\n\x0b\x65vent_count\x18\x02 \x01(\x03\x12&\n\x07\x62\x61\x63klog\x18\x03 \x01(\x0b\x32\x15.samestory.v1.Backlog\x12\x0e\n\x06writer\x18\x04 \x01(\x08\x12\x10\n\x08\x64\x61tabase\x18\x05 \x01(\t\x12\r\n\x05space\x18\x06 \x01(\t\x12+\n\x07outlets\x18\x07 \x03(\x0b\x32\x1a.samestory.v1.PolledOutlet\x12\x12\n\npoll_error\x18\x08 \x01(\t\x12/\n\x0bnewest_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x0cworker_count\x18\n \x01(\x05\x12\x1a\n\x12unsummarized_count\x18\x14 \x01(\x03\x12\x17\n\x0fsummary_problem\x18\x15 \x01(\t\"\xa5\x01\n\x0cPolledOutlet\x12\x0e\n\x06outlet\x18\x01 \x01(\t\x12-\n\tpoll_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0csuccess_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\rarticle_count\x18\x04 \x01(\x05\x12\r\n\x05\x65rror\x18\x05 \x01(\t2t\n\rStatusService\x12\x63\n\tGetStatus\x12\x1e.samestory.v1.GetStatusRequest\x1a\x1f.samestory.v1.GetStatusResponse\"\x15\x90\x02\x01\x82\xd3\xe4\x93\x02\x0c\x12\n/v1/statusB*\n\x0csamestory.v1P\x01Z\x18samestory/v1;samestoryv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,9 +40,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETSTATUSREQUEST']._serialized_start=133
   _globals['_GETSTATUSREQUEST']._serialized_end=151
   _globals['_GETSTATUSRESPONSE']._serialized_start=154
-  _globals['_GETSTATUSRESPONSE']._serialized_end=473
-  _globals['_POLLEDOUTLET']._serialized_start=476
-  _globals['_POLLEDOUTLET']._serialized_end=641
-  _globals['_STATUSSERVICE']._serialized_start=643
-  _globals['_STATUSSERVICE']._serialized_end=759
+  _globals['_GETSTATUSRESPONSE']._serialized_end=495
+  _globals['_POLLEDOUTLET']._serialized_start=498
+  _globals['_POLLEDOUTLET']._serialized_end=663
+  _globals['_STATUSSERVICE']._serialized_start=665
+  _globals['_STATUSSERVICE']._serialized_end=781
 # @@protoc_insertion_point(module_scope)

@@ -52,6 +52,7 @@ class GetStatusResponse(_message.Message):
     OUTLETS_FIELD_NUMBER: _builtins.int
     POLL_ERROR_FIELD_NUMBER: _builtins.int
     NEWEST_TIME_FIELD_NUMBER: _builtins.int
+    WORKER_COUNT_FIELD_NUMBER: _builtins.int
     UNSUMMARIZED_COUNT_FIELD_NUMBER: _builtins.int
     SUMMARY_PROBLEM_FIELD_NUMBER: _builtins.int
     article_count: _builtins.int
@@ -59,13 +60,17 @@ class GetStatusResponse(_message.Message):
     event_count: _builtins.int
     """Events that exist now."""
     writer: _builtins.bool
-    """Whether this clusterer is the elected writer. The others serve all calls too."""
+    """Whether this clusterer is the elected writer, which polls, sends alerts and finds topics.
+    The others cluster and serve all calls too.
+    """
     database: _builtins.str
     """"sqlite" or "postgresql"."""
     space: _builtins.str
     """The vector space that the articles are indexed in."""
     poll_error: _builtins.str
     """Why the last poll failed as a whole. Empty if it did not."""
+    worker_count: _builtins.int
+    """How many clusterers work off the queue."""
     unsummarized_count: _builtins.int
     """Events that wait for the plugin in `clusterer.summarizer`. 0 with the default."""
     summary_problem: _builtins.str
@@ -94,12 +99,13 @@ class GetStatusResponse(_message.Message):
         outlets: _abc.Iterable[Global___PolledOutlet] | None = ...,
         poll_error: _builtins.str = ...,
         newest_time: _timestamp_pb2.Timestamp | None = ...,
+        worker_count: _builtins.int = ...,
         unsummarized_count: _builtins.int = ...,
         summary_problem: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["backlog", b"backlog", "newest_time", b"newest_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["article_count", b"article_count", "backlog", b"backlog", "database", b"database", "event_count", b"event_count", "newest_time", b"newest_time", "outlets", b"outlets", "poll_error", b"poll_error", "space", b"space", "summary_problem", b"summary_problem", "unsummarized_count", b"unsummarized_count", "writer", b"writer"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["article_count", b"article_count", "backlog", b"backlog", "database", b"database", "event_count", b"event_count", "newest_time", b"newest_time", "outlets", b"outlets", "poll_error", b"poll_error", "space", b"space", "summary_problem", b"summary_problem", "unsummarized_count", b"unsummarized_count", "worker_count", b"worker_count", "writer", b"writer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

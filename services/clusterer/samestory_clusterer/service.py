@@ -1,4 +1,4 @@
-"""The clusterer: the store, the writer that keeps its events current, and the query API."""
+"""The clusterer: the store, the workers that keep its events current, and the query API."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -54,6 +54,8 @@ def open_service(settings: Settings, draining: threading.Event) -> Iterator[Sequ
             if summaries:
                 start("summaries", summaries.run, patience=1)  # A server may take minutes.
             start("writer", writer.run)
+            for name, worker in writer.workers.items():
+                start(name, worker.run)
             start("topics", TopicWorker(database, writer, peers.enricher, settings, draining).run)
             start("alerts", lambda: follow_changes(database, writer, settings.alerts, draining))
             start("webhooks", Sender(database, writer, settings, draining).run)

@@ -32,7 +32,8 @@ def test_a_change_of_own_fields_is_announced_and_clusters_nothing(store, news, m
     live = store.watch(listed.cursor, where=ACME, totals=["Reach"])
     rounds = []
     with monkeypatch.context() as patch:
-        patch.setattr(Round, "run", rounds.append)
+        patch.setattr(Round, "_group", rounds.append)
+        patch.setattr(Round, "_publish", rounds.append)
         [first, *_] = of_client(news("bridge"), "Acme")
         first.metadata["Reach"] = 5
         assert store.add([first]).outcomes == {"revised": 1}

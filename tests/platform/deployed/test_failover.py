@@ -51,5 +51,5 @@ def test_the_standby_takes_over_from_a_writer_killed_in_mid_round(
             for scorer in scorers:
                 scorer.freeze(False)
         client.wait(receipt)
-        assert client.status().writer
+        until(lambda: client.status().writer)
         assert events(client, groups_of) == usual_events

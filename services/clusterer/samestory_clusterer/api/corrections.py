@@ -77,7 +77,7 @@ class CorrectionServicer(CorrectionServiceServicer):
             query = query.where(corrections.c.number < page.after)
         with self._database.read() as connection:
             if request.event_id:
-                members = _members(connection, require_event(connection, request.event_id).id)
+                members = _members(connection, _current(connection, request.event_id))
                 query = query.where(binding(member.number for member in members))
             if request.story_id:
                 query = query.where(about_story(require_story(connection, request.story_id).id))
@@ -102,6 +102,10 @@ class CorrectionServicer(CorrectionServiceServicer):
             yield pb.StreamLabelsResponse(labels=batch)
 
 
+def _current(connection: Connection, event_id: str) -> str:
+    return require_event(connection, event_id, names=False).id
+
+
 def _members(connection: Connection, event_id: str | None) -> list[Member]:
     return read_members(connection, articles.c.event_id == event_id)
 
@@ -115,14 +119,14 @@ def _title(request: pb.CreateCorrectionRequest) -> str:
 def _retitle(connection: Connection, request: pb.CreateCorrectionRequest) -> int:
     title = _title(request)
     _demand(len(request.event_ids) == 1, "a title is for one event", "event_ids")
-    members = _members(connection, require_event(connection, request.event_ids[0]).id)
+    members = _members(connection, _current(connection, request.event_ids[0]))
     return record_title(connection, title, request.note, members)
 
 
 def _sides(connection: Connection, request: pb.CreateCorrectionRequest) -> Sequence[list[Member]]:
     """Work out which articles a correction binds, and on which side each stands."""
     if request.kind == pb.CORRECTION_KIND_MERGE:
-        ids = dict.fromkeys(require_event(connection, id_).id for id_ in request.event_ids)
+        ids = dict.fromkeys(_current(connection, id_) for id_ in request.event_ids)
         _demand(len(ids) > 1, "a merge needs two or more different events", "event_ids")
         return [_members(connection, id_) for id_ in ids]
     named = require_clustered(connection, list(dict.fromkeys(request.article_ids)), "article_ids")
@@ -141,7 +145,7 @@ def _sides(connection: Connection, request: pb.CreateCorrectionRequest) -> Seque
         (moving if {member.number, member.original} & numbers else staying).append(member)
     if request.kind == pb.CORRECTION_KIND_MOVE:
         _demand(len(request.event_ids) == 1, "name the one event to move them to", "event_ids")
-        target = require_event(connection, request.event_ids[0]).id
+        target = _current(connection, request.event_ids[0])
         _demand(target != named[0].event_id, "they are in that event already", "event_ids")
         return [moving, staying, _members(connection, target)]
     _demand(bool(staying), "these articles and their reprints are the whole event")

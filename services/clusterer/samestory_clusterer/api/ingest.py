@@ -9,7 +9,7 @@ from grpc import ServicerContext
 from sqlalchemy import Connection, select
 
 from samestory.errors import NotFound, OutOfRange, Overloaded, Unavailable
-from samestory.limits import MAX_ID_BYTES, batched, check_count
+from samestory.limits import MAX_ID_BYTES, batched, check_count, check_range
 from samestory.rpc.paging import Page
 from samestory.v1 import ingest_pb2 as pb
 from samestory.v1.article_pb2 import Article
@@ -21,15 +21,18 @@ from samestory_clusterer.flow.upkeep import queue_for_index
 from samestory_clusterer.flow.writer import Writer
 from samestory_clusterer.store import queue, schema, takedowns
 from samestory_clusterer.store.articles import (
+    lock,
     numbers_of,
     read_articles,
     require_members,
 )
-from samestory_clusterer.store.database import Database, among, read_state
+from samestory_clusterer.store.database import Database, among, storable
 from samestory_clusterer.store.names import entities_of
 from samestory_clusterer.store.schema import articles, stories, story_events
 
 MAX_BATCH = 1000
+_SENDER_CHARS = 100
+_RETRIED = queue.Route(queue.WAITING, "retry")
 
 _originals = articles.alias("originals")
 _STORED = select(
@@ -63,7 +66,12 @@ class IngestServicer(IngestServiceServicer):
         self, request: pb.IngestArticlesRequest, context: ServicerContext
     ) -> pb.IngestArticlesResponse:
         check_count(request.articles, MAX_BATCH, "articles")
-        return self._intake.accept(request.articles, request.more_follows, request.replace)
+        check_range(len(request.sender), 0, _SENDER_CHARS, "sender")
+        # The prefixes keep a client from passing for the store's own senders.
+        sender = f"name:{request.sender}" if request.sender else f"peer:{context.peer()}"
+        return self._intake.accept(
+            request.articles, request.more_follows, request.replace, storable(sender, 200)
+        )
 
     def StreamArticles(
         self, request_iterator: Iterator[pb.StreamArticlesRequest], context: ServicerContext
@@ -84,13 +92,15 @@ class IngestServicer(IngestServiceServicer):
         self, request: pb.AwaitReceiptRequest, context: ServicerContext
     ) -> Iterator[pb.AwaitReceiptResponse]:
         with self._database.read() as connection:
-            last = read_state(connection).receipt
+            last = queue.last_receipt(connection)
         if not 0 <= request.receipt <= last:
             raise OutOfRange(f"this store gave no receipt {request.receipt}", field="receipt")
         while context.is_active():
             commits = self._database.commits
             with self._database.read() as connection:
-                backlog = self._writer.backlog(connection, request.receipt or last)
+                backlog = self._writer.backlog(
+                    connection, request.receipt or last, request.skip_backlog
+                )
             yield pb.AwaitReceiptResponse(backlog=backlog)
             if not backlog.pending_count:
                 return
@@ -128,6 +138,7 @@ class IngestServicer(IngestServiceServicer):
     ) -> pb.DeleteArticlesResponse:
         check_count(request.article_ids, MAX_BATCH, "article_ids")
         with self._database.write() as connection:
+            lock(connection, request.article_ids)
             numbers = numbers_of(connection, request.article_ids)
             known = numbers.keys() | takedowns.known(connection, request.article_ids)
             unknown = [id_ for id_ in request.article_ids if id_ not in known]
@@ -200,7 +211,8 @@ class IngestServicer(IngestServiceServicer):
             query = query.where(among(articles.c.id, request.article_ids))
         with self._database.write() as connection:
             numbers = connection.scalars(query).all()
-            receipt = queue.enqueue(connection, numbers, queue.EVERYTHING)
+            queue.end_holds(connection)
+            receipt = queue.enqueue(connection, numbers, queue.EVERYTHING, _RETRIED)
         return pb.RetryFailedArticlesResponse(receipt=receipt, article_count=len(numbers))
 
     def RebuildIndex(

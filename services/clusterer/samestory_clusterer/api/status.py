@@ -7,6 +7,7 @@ from samestory.v1 import status_pb2 as pb
 from samestory.v1.status_pb2_grpc import StatusServiceServicer
 from samestory_clusterer.flow.summarizing import SummaryWorker
 from samestory_clusterer.flow.writer import Writer
+from samestory_clusterer.store.claims import crew
 from samestory_clusterer.store.database import Database, read_state
 from samestory_clusterer.store.events import newest_time
 from samestory_clusterer.store.schema import articles, events, polled_outlets
@@ -35,6 +36,7 @@ class StatusServicer(StatusServiceServicer):
             "pending_articles": (status.backlog.pending_count, "Articles in the queue."),
             "failed_articles": (status.backlog.failed_count, "Articles that were set aside."),
             "held_up": (bool(status.backlog.problem), "1 while a problem holds clustering up."),
+            "workers": (status.worker_count, "Clusterers that work off the queue."),
             "writer": (status.writer, "1 if this clusterer is the elected writer."),
         }
 
@@ -46,6 +48,7 @@ class StatusServicer(StatusServiceServicer):
                 event_count=connection.scalar(select(func.count()).select_from(events)) or 0,
                 backlog=self._writer.backlog(connection),
                 writer=self._writer.lease is not None,
+                worker_count=crew(connection),
                 database=connection.dialect.name,
                 space=state.space,
                 poll_error=state.poll_error,

@@ -1,12 +1,12 @@
-"""One round of the writer: all that is queued goes through each step, and then the next."""
+"""One round of a worker: the articles that it has claimed go through their next steps."""
 
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future
 
 import structlog
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, select
 
 from samestory.errors import InvalidInput, SamestoryError
 from samestory.features import further_ids
@@ -15,26 +15,27 @@ from samestory.plugins.algorithm import ALGORITHM_FAILED, run_algorithm
 from samestory.plugins.samples import input_for, planted_rows
 from samestory.rpc.client import call_pool
 from samestory.settings import Settings
-from samestory.v1 import enricher_pb2, events_pb2
+from samestory.v1 import enricher_pb2
 from samestory.v1.article_pb2 import Article
 from samestory.v1.enricher_pb2 import Analysis
-from samestory.v1.features_pb2 import ArticleFeatures
-from samestory_clusterer.events.lineage import Change
+from samestory_clusterer.events.lineage import updated
 from samestory_clusterer.flow.isolating import failing_alone
-from samestory_clusterer.flow.reclustering import reclustering
-from samestory_clusterer.flow.story_keeping import forget_articles
+from samestory_clusterer.flow.publishing import publishing
+from samestory_clusterer.flow.reclustering import Known, move_in, regroup
+from samestory_clusterer.flow.removing import detach, unindex
+from samestory_clusterer.flow.story_judging import judge_stories
 from samestory_clusterer.peers import Peers
 from samestory_clusterer.pipeline.run import BATCHES_IN_FLIGHT, INDEX_BATCH
-from samestory_clusterer.store import articles, corrections, edges, events, queue, schema
-from samestory_clusterer.store.database import among, read_state
-from samestory_clusterer.store.election import Lease
+from samestory_clusterer.store import articles, claims, edges, events, queue, schema
+from samestory_clusterer.store.database import Database, among, read_state
 from samestory_clusterer.store.entities import save_analyses
 from samestory_clusterer.store.queue import Task
 
 MAX_ATTEMPTS = 6
-# Progress is told, and a shutdown noticed, after so many searches.
+# A shutdown is noticed after so many searches.
 _SEARCHES = 500
-_GROUPING = queue.GROUP | queue.CORRECT | queue.STORY
+# Articles that get their homes in one commit, which holds the store's lock.
+_MOVES = 1000
 _HARMLESS = Article(id="probe", title="The council met on Monday.")
 
 log = structlog.get_logger()
@@ -48,93 +49,95 @@ class Round:
     """Each step commits its own progress, so a round can be killed anywhere and begun again."""
 
     def __init__(
-        self, lease: Lease, peers: Peers, settings: Settings, stopping: threading.Event
+        self,
+        database: Database,
+        peers: Peers,
+        settings: Settings,
+        stopping: threading.Event,
+        worker: int,
+        turn: claims.Turn,
     ) -> None:
-        self._lease = lease
-        self._peers = peers
+        self._database, self._peers, self._stopping = database, peers, stopping
+        self._worker, self._turn = worker, turn
         self._in_flight = BATCHES_IN_FLIGHT * settings.graph.busy_replicas
-        self._stopping = stopping
-        self.scored = 0
-        """Articles scored in this round whose edges are not yet saved."""
+        self._known = Known(peers.finder.enricher)
         self.other_space = False
         """Whether it ended early, because the enricher now has another model than the store's."""
-        self._features: dict[str, ArticleFeatures] = {}
 
-    def run(self) -> None:
-        self._look()
-        while leaving := [task for task in self._tasks if _is_leaving(task)]:
+    def run(self) -> bool:
+        """Return whether any of its articles have work left."""
+        steps = {
+            queue.INDEX: self._index,
+            queue.SCORE: self._score,
+            queue.GROUP: self._group,
+            queue.PUBLISH: self._publish,
+            queue.ANNOUNCE: self._announce,
+            queue.JUDGE: self._judge,
+        }
+        tasks, whole = self._look()
+        if leaving := [t for t in tasks if t.step == queue.DELETE or t.attempts >= MAX_ATTEMPTS]:
             self._remove(leaving)
-            self._look()
-        self._index(self._needing(queue.INDEX))
-        if not self.other_space:
-            self._score(self._needing(queue.SCORE))
-            self._group(self._needing(_GROUPING))
+            tasks, whole = self._look()
+        for step, take in steps.items():
+            due = [task for task in tasks if task.step == step]
+            # A part of a job waits for the rest after each step.
+            if due and (whole or step == self._turn.step) and not self.other_space:
+                self._go_on()
+                take(due)
+                if not whole:
+                    break
+                tasks, whole = self._look()
+        return bool(tasks)
 
-    def _group(self, tasks: Sequence[Task]) -> None:
-        for task, error in failing_alone([tasks], self._group_part, self._fails_only_on_some):
-            self._blame([task], error, 1)
-
-    def _group_part(self, tasks: Sequence[Task]) -> None:
-        self._go_on()
-        with reclustering(self._lease, self._peers, tasks, self._features) as connection:
-            queue.finish(connection, tasks, self._version, _GROUPING)
-
-    def _fails_only_on_some(self, error: SamestoryError) -> bool:
-        """An algorithm that fails on plain input too is itself at fault: that error is raised."""
-        if error.reason != ALGORITHM_FAILED:
-            return False
-        algorithm = self._peers.finder.algorithm
-        run_algorithm(algorithm, input_for(algorithm, planted_rows()[0]))
-        return True
-
-    def _look(self) -> None:
-        with self._lease.read() as connection:
-            state = read_state(connection)
-            self._version, self._space = state.receipt, state.space
-            self._tasks = queue.pending(connection)
-
-    def _needing(self, work: int) -> list[Task]:
-        return [task for task in self._tasks if task.work & work]
+    def _look(self) -> tuple[list[Task], bool]:
+        """Return the claimed tasks, and whether they have no others to wait for."""
+        with self._database.read() as connection:
+            whole = not self._turn.step or claims.has_all(
+                connection, self._worker, self._turn.route
+            )
+            return claims.claimed(connection, self._worker), whole
 
     def _go_on(self) -> None:
         if self._stopping.is_set():
             raise Stopping
 
+    def _follow_up(
+        self, connection: Connection, tasks: Sequence[Task], numbers: Collection[int], work: int
+    ) -> None:
+        """Queue other articles, so that whoever waits for the tasks waits for those too."""
+        if others := set(numbers).difference(task.number for task in tasks):
+            receipt = min(task.receipt for task in tasks)
+            queue.enqueue(connection, others, work, self._turn.route, receipt, self._worker)
+
     def _blame(self, tasks: Sequence[Task], error: SamestoryError, by: int) -> None:
-        """Leave these articles out of the rest of the round; the next one tries each alone."""
+        """These articles stay at their step, where the next round tries each alone."""
         log.info("articles failed", count=len(tasks), first=tasks[0].id, error=str(error))
-        with self._lease.write() as connection:
+        with self._database.change() as connection:
             queue.count_attempt(connection, tasks, by, str(error))
-        failed = set(tasks)
-        self._tasks = [task for task in self._tasks if task not in failed]
 
     def _remove(self, tasks: Sequence[Task]) -> None:
         """Take out the articles that are deleted or keep failing, and queue what they leave."""
-        with self._lease.write() as connection:
+        with self._database.change() as connection:
             # Should one be sent again before it is gone, it must be indexed again.
-            rows = among(schema.queue.c.article, (task.number for task in tasks))
-            work = schema.queue.c.work.bitwise_or(queue.EVERYTHING)
-            connection.execute(update(schema.queue).where(rows).values(work=work))
+            queue.add_work(connection, tasks, queue.EVERYTHING)
         unindex(self._peers, [task.id for task in tasks])
-        with self._lease.write() as connection:
-            untouched = queue.untouched(tasks, self._version)
-            numbers = set(connection.scalars(select(schema.queue.c.article).where(untouched)))
-            _detach(connection, [task for task in tasks if task.number in numbers])
+        with self._database.write() as connection:
+            regrouped, republished = detach(connection, tasks)
+            self._follow_up(connection, tasks, regrouped, queue.REGROUP)
+            self._follow_up(connection, tasks, republished - regrouped, queue.REPUBLISH)
 
     def _index(self, tasks: Sequence[Task]) -> None:
-        if not tasks:
-            return
         enricher, cleaner = self._peers.finder.enricher, self._peers.cleaner
         if any(task.attempts for task in tasks):
             # A failure only tells against an article if the enricher is awake and works at all.
             enricher.analyze([_HARMLESS], enricher_pb2.NeighborQuery())
-        cleaner.learn(task.number for task in tasks)
+        cleaner.learn(tasks, self._turn.route)
         calls: deque[tuple[list[Task], Future[list[Analysis]]]] = deque()
         with call_pool(self._in_flight) as pool:
             for batch in _batches(tasks):
                 self._go_on()
                 # Counted beforehand, in case an article takes this whole process down.
-                with self._lease.write() as connection:
+                with self._database.change() as connection:
                     queue.count_attempt(connection, batch, 1, "it was cut off by a crash")
                     found = articles.read_articles(connection, (task.number for task in batch))
                 clean = [cleaner.clean(found[task.number]) for task in batch]
@@ -152,18 +155,22 @@ class Round:
             if _may_be_the_articles(error):
                 return
             raise
-        self.other_space |= analyses[0].space not in ("", self._space)
-        with self._lease.write() as connection:
+        with self._database.write() as connection:
+            self.other_space |= analyses[0].space not in ("", read_state(connection).space)
             numbers = [task.number for task in batch]
             save_analyses(connection, dict(zip(numbers, analyses, strict=True)))
-            revised = (task.number for task in batch if task.work & queue.SCORE and task.event_id)
-            edges.drop_edges(connection, revised)
-            queue.finish(connection, batch, self._version, queue.INDEX)
+            if grouped := [task.number for task in batch if task.home or task.event_id]:
+                table = schema.queue.c
+                revised = select(table.article).where(
+                    among(table.article, grouped), queue.needs(queue.SCORE)
+                )
+                edges.drop_edges(connection, connection.scalars(revised))
+            queue.finish(connection, batch, queue.INDEX)
 
     def _score(self, tasks: Sequence[Task]) -> None:
         """Score all at once, but for those that failed here before."""
-        alone = [[task] for task in tasks if task.attempts and not task.work & queue.INDEX]
-        rest = [task for task in tasks if not task.attempts or task.work & queue.INDEX]
+        alone = [[task] for task in tasks if task.attempts]
+        rest = [task for task in tasks if not task.attempts]
         # So many failures in a row are the scorer's own fault.
         failures = failing_alone(
             [rest, *alone], self._score_part, _may_be_the_articles, MAX_ATTEMPTS
@@ -172,28 +179,67 @@ class Round:
             self._blame([task], error, 1)
 
     def _score_part(self, tasks: Sequence[Task]) -> None:
-        self.scored, finder, described = 0, self._peers.finder, []
+        finder, described = self._peers.finder, []
         # For a few articles, one call also brings the features of their neighbours.
         for page in batched((task.id for task in tasks), _SEARCHES):
             self._go_on()
             described += finder.enricher.features(page, finder.query, len(tasks) <= _SEARCHES)
-            self.scored += len(page)
         described += finder.enricher.features(further_ids(described))
-        self._features |= {one.article_id: one for one in described}
         found = finder.score(described)
+        self._known.add(described)
         ends = {*found.left, *found.right}
-        with self._lease.write() as connection:
+        with self._database.change() as connection:
             numbers = articles.numbers_of(connection, ends)
             edges.save_edges(connection, found, numbers)
-            queue.finish(connection, tasks, self._version, queue.SCORE)
-        self.scored = 0
+            queue.finish(connection, tasks, queue.SCORE)
+        self._known.scored = {task.number for task in tasks}, found
         # The index of a restored store may still hold articles that came after the backup.
         unindex(self._peers, sorted(ends - numbers.keys()))
 
+    def _group(self, tasks: Sequence[Task]) -> None:
+        for task, error in failing_alone([tasks], self._group_part, self._fails_only_on_some):
+            self._blame([task], error, 1)
 
-def unindex(peers: Peers, ids: Sequence[str]) -> None:
-    for batch in batched(ids, 10_000):
-        peers.enricher.RemoveArticles(enricher_pb2.RemoveArticlesRequest(article_ids=batch))
+    def _group_part(self, tasks: Sequence[Task]) -> None:
+        self._go_on()
+        seeds = {task.number: task for task in tasks}
+        plan = regroup(self._database, self._peers.finder, seeds.keys(), self._known)
+        for homes in batched(plan.homes, _MOVES, lambda id_: len(plan.homes[id_]), _MOVES):
+            with self._database.write() as connection:
+                moved, settled = move_in(connection, plan, homes)
+                self._follow_up(connection, tasks, moved, queue.REPUBLISH)
+                queue.finish(connection, [seeds[number] for number in settled], queue.GROUP)
+
+    def _fails_only_on_some(self, error: SamestoryError) -> bool:
+        """An algorithm that fails on plain input too is itself at fault: that error is raised."""
+        if error.reason != ALGORITHM_FAILED:
+            return False
+        algorithm = self._peers.finder.algorithm
+        run_algorithm(algorithm, input_for(algorithm, planted_rows()[0]))
+        return True
+
+    def _publish(self, tasks: Sequence[Task]) -> None:
+        numbers = {task.number for task in tasks}
+        with publishing(self._database, numbers, self._known) as (connection, others):
+            self._follow_up(connection, tasks, others, queue.JUDGE)
+            queue.finish(connection, tasks, queue.PUBLISH | queue.STORY)
+
+    def _announce(self, tasks: Sequence[Task]) -> None:
+        """An event may pass other filters now, even if nothing in its description has changed."""
+        with self._database.write() as connection:
+            events.publish(connection, list(map(updated, _events_of(connection, tasks))), {})
+            queue.finish(connection, tasks, queue.ANNOUNCE)
+
+    def _judge(self, tasks: Sequence[Task]) -> None:
+        judge_stories(self._database, self._peers, filter(None, (task.event_id for task in tasks)))
+        with self._database.change() as connection:
+            queue.finish(connection, tasks, queue.JUDGE)
+
+
+def _events_of(connection: Connection, tasks: Sequence[Task]) -> list[str]:
+    own = among(schema.articles.c.number, (task.number for task in tasks))
+    theirs = select(schema.articles.c.event_id).where(own).distinct()
+    return sorted(filter(None, connection.scalars(theirs)))
 
 
 def _batches(tasks: Sequence[Task]) -> Iterator[list[Task]]:
@@ -203,35 +249,5 @@ def _batches(tasks: Sequence[Task]) -> Iterator[list[Task]]:
     yield from batched((task for task in tasks if not task.attempts), INDEX_BATCH)
 
 
-def _is_leaving(task: Task) -> bool:
-    return bool(task.work & queue.DELETE) or task.attempts >= MAX_ATTEMPTS
-
-
 def _may_be_the_articles(error: SamestoryError) -> bool:
     return isinstance(error, InvalidInput) or error.status == "INTERNAL"
-
-
-def _detach(connection: Connection, tasks: Sequence[Task]) -> None:
-    """Erase the deleted articles, set the others aside, and see to the events they were in."""
-    table = schema.articles
-    touched = {task.event_id for task in tasks if task.event_id}
-    receipt = min((task.receipt for task in tasks), default=0)
-    # Without these articles, the corrections that they were part of may hold others differently.
-    around, rules = corrections.entangled(connection, touched)
-    if rules:
-        staying = {member.number for member in around} - {task.number for task in tasks}
-        queue.enqueue(connection, staying, queue.CORRECT, receipt)
-    failed = [task.number for task in tasks if not task.work & queue.DELETE]
-    articles.erase(connection, [task.number for task in tasks if task.work & queue.DELETE])
-    queue.set_aside(connection, failed)
-    if failed:
-        log.info("articles set aside", count=len(failed))
-    edges.drop_edges(connection, failed)
-    loose = update(table).where(among(table.c.number, failed))
-    connection.execute(loose.values(event_id=None, home=None, original=None))
-    left = articles.read_members(connection, among(table.c.event_id, touched))
-    if left:
-        queue.enqueue(connection, (member.number for member in left), queue.GROUP, receipt)
-    emptied = sorted(touched - {member.event_id for member in left})
-    events.publish(connection, [Change(events_pb2.CHANGE_KIND_DELETED, id_) for id_ in emptied], {})
-    forget_articles(connection, touched, emptied)

@@ -22,8 +22,7 @@ from samestory_clusterer.events.correcting import Edge
 from samestory_clusterer.flow.story_keeping import settle
 from samestory_clusterer.flow.story_region import Region
 from samestory_clusterer.peers import Peers
-from samestory_clusterer.store.database import among
-from samestory_clusterer.store.election import Lease
+from samestory_clusterer.store.database import Database, among
 from samestory_clusterer.store.schema import articles, events, story_events
 from samestory_clusterer.store.stories import DUE, read_entries
 from samestory_clusterer.stories.placing import Node, group_nodes, started
@@ -51,7 +50,7 @@ class _Plan:
     """By their first node."""
 
 
-def judge_stories(database: Lease, peers: Peers, event_ids: Iterable[str]) -> None:
+def judge_stories(database: Database, peers: Peers, event_ids: Iterable[str]) -> None:
     """Give their stories to those of the published events that wait for one. Hold no lock."""
     left = set(event_ids)
     while left and (plan := _plan(database, peers, left)):
@@ -66,7 +65,7 @@ def _waiting(event_ids: Iterable[str]) -> ColumnElement[bool]:
     return among(_of.event_id, event_ids) & (_of.judged == DUE) & (_of.profile != b"")
 
 
-def _plan(database: Lease, peers: Peers, event_ids: set[str]) -> _Plan | None:
+def _plan(database: Database, peers: Peers, event_ids: set[str]) -> _Plan | None:
     with database.read() as connection:
         ids = connection.scalars(select(_of.event_id).where(_waiting(event_ids))).all()
         if not ids:

@@ -1,4 +1,4 @@
-"""What the writer looks after between rounds: the index, entity links, freezing and retention."""
+"""What the writer looks after beside the workers: the index, entity links, freezing, retention."""
 
 import time
 
@@ -12,7 +12,7 @@ from samestory.v1.linker_pb2 import ListLinkChangesRequest, ListLinkChangesRespo
 from samestory_clusterer.events.lineage import updated
 from samestory_clusterer.peers import Peers
 from samestory_clusterer.store import queue, schema
-from samestory_clusterer.store.database import among, read_state
+from samestory_clusterer.store.database import Database, among, read_state
 from samestory_clusterer.store.election import Lease
 from samestory_clusterer.store.events import compact_changes, prune_changes, publish
 from samestory_clusterer.store.names import article_entities
@@ -21,11 +21,10 @@ from samestory_clusterer.store.stories import drop_profiles
 
 _DAY = 24 * 3600
 _TIDY_SECONDS = 60
-# Each deletion writes the index anew, so expired articles are gathered for a while.
 _SWEEP_SECONDS = 3600
 _RECENT_CHANGES = 10_000
 _LINK_SECONDS = 5
-# Old articles are queued a few at a time, so that new ones never wait long behind them.
+# Old articles are queued a few at a time, since every later receipt waits for them.
 _RELINK_BATCH = 200
 _EXPIRE_BATCH = 20_000
 
@@ -36,7 +35,41 @@ def queue_for_index(connection: Connection, more: int = 0) -> int:
     """Queue every article that is not set aside for the index, and return the receipt."""
     failed = select(schema.queue.c.article).where(schema.queue.c.failed.is_not(None))
     numbers = connection.scalars(select(articles.c.number).where(articles.c.number.not_in(failed)))
-    return queue.enqueue(connection, numbers.all(), queue.INDEX | more)
+    return queue.enqueue(connection, numbers.all(), queue.INDEX | more, queue.REBUILD)
+
+
+def check_index(database: Database, peers: Peers, *, missed: bool = False) -> None:
+    """Have the index filled again if its model has changed or it has lost articles.
+
+    This counts, so it takes longer as the store grows. `missed` says that an article was not found.
+    """
+
+    def indexed() -> tuple[int, int]:
+        with database.read() as connection:
+            stored = connection.scalar(select(func.count()).select_from(articles)) or 0
+            unindexed = queue.needs(queue.INDEX | queue.DELETE)
+            busy = queue.count(connection, unindexed, schema.queue.c.failed.is_(None))
+            return stored - queue.count(connection, unindexed), busy
+
+    before, busy = indexed()
+    index = peers.enricher.GetIndex(GetIndexRequest(approximate=True))
+    incomplete = missed and not busy
+    if index.article_count < before:
+        # Workers add and remove articles meanwhile, so it must be short both before and after.
+        exact = peers.enricher.GetIndex(GetIndexRequest()).article_count
+        incomplete |= exact < min(before, indexed()[0])
+    with database.read() as connection:
+        if not incomplete and read_state(connection).space == index.space:
+            return
+    with database.write() as connection:
+        space = read_state(connection).space
+        if space and (incomplete or space != index.space):
+            log.warning("rebuilding the index from the store", was=space, now=index.space)
+            # Profiles hold in one space only, and are made when an event is described.
+            queue_for_index(connection, queue.REPUBLISH * (index.space != space))
+            if index.space != space:
+                drop_profiles(connection)
+        connection.execute(update(state).values(space=index.space))
 
 
 class Upkeep:
@@ -51,39 +84,19 @@ class Upkeep:
     def run(self) -> None:
         """Do what is due."""
         now = time.monotonic()
+        with self._lease.read() as connection:
+            self._lease.check(connection)
+            lanes = schema.queue.c.lane.in_((queue.BULK, queue.WAITING))
+            busy = queue.count(connection, lanes, schema.queue.c.sender == queue.UPKEEP.sender)
         if now >= self._next_tidy:
             with self._lease.write() as connection:
                 self._freeze(connection)
             if now >= self._next_sweep:
                 self._next_sweep = now + self._sweep()
-            self.check_index(count=True)
+            check_index(self._lease.database, self._peers)
             self._next_tidy = now + _TIDY_SECONDS
-        if now >= self._next_links and self._follow_links():
+        if now >= self._next_links and not busy and self._follow_links():
             self._next_links = now + _LINK_SECONDS
-
-    def check_index(self, *, count: bool = False, missed: bool = False) -> None:
-        """Have the index filled again if its model has changed or it has lost articles.
-
-        Counting takes longer as the store grows. `missed` says that an article was not found.
-        """
-        index = self._peers.enricher.GetIndex(GetIndexRequest())
-        incomplete = False
-        with self._lease.read() as connection:
-            space = read_state(connection).space
-            if count:
-                stored = connection.scalar(select(func.count()).select_from(articles)) or 0
-                unindexed = select(func.count()).where(queue.needs(queue.INDEX | queue.DELETE))
-                incomplete = index.article_count < stored - (connection.scalar(unindexed) or 0)
-                incomplete |= missed and not queue.backlog(connection).unenriched_count
-        if incomplete or index.space != space:
-            if space:
-                log.warning("rebuilding the index from the store", was=space, now=index.space)
-            with self._lease.write() as connection:
-                # Profiles hold in one space only, and are made when an event is described.
-                queue_for_index(connection, queue.CORRECT * (index.space != space))
-                if index.space != space:
-                    drop_profiles(connection)
-                connection.execute(update(state).values(space=index.space))
 
     def _follow_links(self) -> bool:
         """Queue articles that name an entity whose link has changed. Say if none are left."""
@@ -102,7 +115,7 @@ class Upkeep:
                 self._page, self._relinked = page, 0
             with self._lease.write() as connection:
                 if numbers := _affected(connection, self._page, self._relinked):
-                    queue.enqueue(connection, numbers, queue.EVERYTHING)
+                    queue.enqueue(connection, numbers, queue.EVERYTHING, queue.UPKEEP)
                 else:
                     connection.execute(update(state).values(link_cursor=self._page.next_cursor))
             if numbers:
@@ -137,7 +150,7 @@ class Upkeep:
         ).all()
         failed = select(schema.queue.c.article).where(schema.queue.c.failed < cutoff)
         if expired := [*numbers, *connection.scalars(failed)]:
-            queue.enqueue(connection, expired, queue.DELETE)
+            queue.enqueue(connection, expired, queue.DELETE, queue.UPKEEP)
         prune_changes(connection, cutoff)
         return len(expired)
 

@@ -19,6 +19,12 @@ def numbers_of(connection: Connection, ids: Iterable[str]) -> dict[str, int]:
     return dict(connection.execute(found).all())
 
 
+def lock(connection: Connection, ids: Iterable[str]) -> list[int]:
+    """Return the numbers of these articles, which no one else can revise or delete meanwhile."""
+    own = select(bodies.c.article).join(articles).where(among(articles.c.id, ids))
+    return list(connection.scalars(own.order_by(bodies.c.article).with_for_update(of=bodies)))
+
+
 def read_articles(connection: Connection, numbers: Iterable[int]) -> dict[int, Article]:
     found = select(bodies.c.article, bodies.c.message).where(among(bodies.c.article, numbers))
     return {number: Article.FromString(data) for number, data in connection.execute(found)}

@@ -36,7 +36,7 @@ def record(connection: Connection, kind: int, note: str, sides: Sequence[Sequenc
     """Save a correction and queue its articles. Return its number, which is also the receipt."""
     event_ids = {member.event_id for side in sides for member in side if member.event_id}
     around, rules = entangled(connection, event_ids)
-    number = queue.enqueue(connection, (m.number for side in sides for m in side), queue.CORRECT)
+    number = queue.enqueue(connection, (m.number for side in sides for m in side), queue.REPUBLISH)
     insert_rows(
         connection, corrections, [(number, kind, storable(note, 1000), int(time.time()), None)]
     )
@@ -45,7 +45,8 @@ def record(connection: Connection, kind: int, note: str, sides: Sequence[Sequenc
         left = outsiders(rules, {m.id for m in around if m.event_id in event_ids})
         rows += [(number, m.number, OUTSIDE) for m in around if m.id in left]
     insert_rows(connection, correction_articles, rows)
-    insert_rows(connection, former_events, [(m.number, number, m.event_id) for m in around])
+    former = [(m.number, number, m.event_id) for m in around if m.event_id]
+    insert_rows(connection, former_events, former)
     return number
 
 
@@ -56,9 +57,9 @@ def withdraw(connection: Connection, number: int) -> int | None:
     kind = connection.scalar(removal.returning(corrections.c.kind))
     # Format 1 did not record what a correction changed, so the clustering has to work it out.
     recorded = connection.scalar(select(exists().where(former_events.c.correction == number)))
-    work = queue.CORRECT if recorded or kind == pb.CORRECTION_KIND_RETITLE else queue.GROUP
+    work = queue.REPUBLISH if recorded or kind == pb.CORRECTION_KIND_RETITLE else queue.REGROUP
     if kind in STORY_KINDS:
-        work = queue.CORRECT | queue.STORY
+        work = queue.REPUBLISH | queue.STORY
     return queue.enqueue(connection, bound, work) if bound else None
 
 

@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +40,7 @@ from samestory_clusterer.store.schema import FORMAT, all_tables, state, version
 # Other processes' commits are noticed by looking again after this long.
 POLL_SECONDS = 0.2
 _MIGRATION_LOCK = 0x53414D45_00000001
-_POOL = {"pool_size": 8, "max_overflow": 16, "hide_parameters": True}
+_POOL = {"pool_size": 12, "max_overflow": 16, "hide_parameters": True}
 _PRAGMAS = ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON")
 # Either end gives up on a host that has vanished after 17 seconds, which frees its locks. The
 # keepalives find a silent connection; the timeout, in milliseconds, one with data in flight.
@@ -50,6 +50,10 @@ _LIVENESS = {
     "keepalives_count": 3,
     "tcp_user_timeout": 17_000,
 }
+
+
+class Conflict(Unavailable):
+    """Another transaction got in the way. Nothing was written, and trying again will help."""
 
 
 def sqlite_path(settings: Settings) -> Path | None:
@@ -95,6 +99,16 @@ class Database:
                 with suppress(SamestoryError):
                     self.empty_log()  # The failed transaction still takes up room there.
             raise
+        self.wake()
+
+    def change(self) -> AbstractContextManager[Connection]:
+        """Write beside other transactions, where the database can. Events must not change so."""
+        return self.write() if self.path else self._unlocked()
+
+    @contextmanager
+    def _unlocked(self) -> Iterator[Connection]:
+        with self._transaction("SET TRANSACTION ISOLATION LEVEL READ COMMITTED") as connection:
+            yield connection
         self.wake()
 
     def check_room(self, size: int = 0) -> None:
@@ -153,6 +167,8 @@ class Database:
             return Misconfigured(f"{self._name} is damaged ({cause}); restore a backup")
         if code in ("SQLITE_READONLY", "SQLITE_CANTOPEN", "42501"):
             return Misconfigured(f"cannot use {self._name}: {cause}")
+        if code in ("40P01", "23503", "23505"):  # A deadlock, a row just gone, or one just made.
+            return Conflict(f"two changes to {self._name} collided: {cause}", reason="CONFLICT")
         if code == "22003":
             return InvalidInput("a number in the request is out of range")
         if isinstance(error, exc.OperationalError) or error.connection_invalidated:
@@ -171,7 +187,7 @@ class Database:
             if not inspect(connection).has_table(version.name):
                 all_tables().create_all(connection, checkfirst=False)
                 insert_rows(connection, version, [(FORMAT,)])
-                insert_rows(connection, state, [(0, 0, 0, "", "", 0, "", "")])
+                insert_rows(connection, state, [(0, 0, "", "", 0, "", "")])
             elif connection.scalar(select(version)) != FORMAT:
                 migrate(connection, FORMAT)
 

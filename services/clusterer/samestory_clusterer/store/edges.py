@@ -1,13 +1,14 @@
 """The scored graph between articles."""
 
 from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection, delete, select
 
 from samestory_clusterer.pipeline.edges import Edges
 from samestory_clusterer.store.database import among, upsert_rows
-from samestory_clusterer.store.schema import links
+from samestory_clusterer.store.schema import articles, links
 
 # Bounds the Python tuples alive at once; a one-off run may have millions of edges.
 _CHUNK = 50_000
@@ -28,12 +29,15 @@ def save_edges(connection: Connection, found: Edges, numbers: Mapping[str, int])
         upsert_rows(connection, links, list(zip(*columns, strict=True)))
 
 
-def edges_within(connection: Connection, ids: Mapping[int, str]) -> Edges:
-    """Return the edges between the articles with these numbers and ids."""
+def edges_within(
+    connection: Connection, ids: Mapping[int, str], but: Collection[int] = ()
+) -> Edges:
+    """Return the edges between the articles with these numbers and ids, but for those of some."""
     left: list[str] = []
     right: list[str] = []
     score: list[float] = []
     reranked: list[bool] = []
+    ids = {number: id_ for number, id_ in ids.items() if number not in but}
     rows = connection.execute(select(links).where(among(links.c.low, ids)))
     for part in rows.partitions(_CHUNK):
         for low, high, value, is_reranked in part:
@@ -46,12 +50,16 @@ def edges_within(connection: Connection, ids: Mapping[int, str]) -> Edges:
     return Edges(left, right, np.array(score, np.float32), np.array(reranked, bool))
 
 
-def neighbors(connection: Connection, numbers: Collection[int], least: float) -> set[int]:
-    """Return the articles that one of these has an edge to with at least this score."""
-    found: set[int] = set()
+def around(
+    connection: Connection, numbers: Collection[int], least: float = 0
+) -> list[tuple[int, int, float]]:
+    """Return the edges from these articles to those with a home: own end, other end and score."""
+    found: list[Any] = []
+    housed = articles.c.event_id.is_not(None) | articles.c.home.is_not(None)
     for near, far in ((links.c.low, links.c.high), (links.c.high, links.c.low)):
-        query = select(far).distinct().where(among(near, numbers), links.c.score >= least)
-        found.update(connection.scalars(query))
+        query = select(near, far, links.c.score).join(articles, articles.c.number == far)
+        query = query.where(among(near, numbers), links.c.score >= least, housed)
+        found += connection.execute(query).all()
     return found
 
 

@@ -9,16 +9,14 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from samestory.v1 import ingest_pb2 as pb
 from samestory.v1.article_pb2 import Article
-from samestory_clusterer.events.lineage import updated
 from samestory_clusterer.events.listed import listed, seen_at
 from samestory_clusterer.events.members import shorten
 from samestory_clusterer.events.reprints import sketch
 from samestory_clusterer.events.revisions import differs, is_poorer, spare_ids
 from samestory_clusterer.pipeline.run import content_digest
 from samestory_clusterer.store import queue, schema, takedowns
-from samestory_clusterer.store.articles import numbers_of
+from samestory_clusterer.store.articles import lock, numbers_of
 from samestory_clusterer.store.database import among, upsert_rows
-from samestory_clusterer.store.events import publish
 from samestory_clusterer.store.fields import save_fields
 from samestory_clusterer.store.fulltext import save_tokens, searched
 from samestory_clusterer.store.schema import articles, bodies
@@ -37,11 +35,15 @@ class _Stored(NamedTuple):
 
 
 def save(
-    connection: Connection, batch: Sequence[Article], replace: bool = False
+    connection: Connection,
+    batch: Sequence[Article],
+    replace: bool = False,
+    route: queue.Route = queue.UPKEEP,
 ) -> tuple[list[pb.IngestResult], int]:
     """Store valid articles and queue what changed. Return their results and the receipt."""
     places = [[*spare_ids(one)[::-1], one.id] if one.derived_id else [one.id] for one in batch]
-    stored = _load(connection, {id_ for ids in places for id_ in ids})
+    wanted = {id_ for ids in places for id_ in ids}
+    stored = _load(connection, lock(connection, wanted))
     before = {id_: one.article for id_, one in stored.items()}
     work: dict[str, int] = {}
     results = []
@@ -68,11 +70,16 @@ def save(
                 stored[id_] = new
                 work[id_] = work.get(id_, 0) | todo
     numbers = _write(connection, [stored[id_] for id_ in work])
-    _index(connection, {numbers[id_]: (before.get(id_), stored[id_].article) for id_ in work})
-    for todo in set(work.values()) - {0}:
-        queue.enqueue(connection, (numbers[id_] for id_ in work if work[id_] == todo), todo)
-    queue.cancel_deletion(connection, (stored[id_].number or 0 for id_ in work))
-    return results, queue.next_receipt(connection)
+    revised = _index(
+        connection, {numbers[id_]: (before.get(id_), stored[id_].article) for id_ in work}
+    )
+    queued = {numbers[id_]: work[id_] | queue.ANNOUNCE * (numbers[id_] in revised) for id_ in work}
+    receipt = queue.next_receipt(connection)
+    for todo in set(queued.values()) - {0}:
+        queue.enqueue(connection, (n for n in queued if queued[n] == todo), todo, route, receipt)
+    if kept := [numbers[id_] for id_ in work if id_ in before]:
+        queue.cancel_deletion(connection, kept)
+    return results, receipt
 
 
 def _place(
@@ -97,7 +104,9 @@ def _revise(
         seen = old.seen
     new = _Stored(old.number, old.revision + revised, seen, digest, article)
     todo = (
-        queue.GROUP if _without(article, ["metadata"]) != _without(old.article, ["metadata"]) else 0
+        queue.REGROUP
+        if _without(article, ["metadata"]) != _without(old.article, ["metadata"])
+        else 0
     )
     if digest != old.digest or old.deleting:
         todo = queue.EVERYTHING
@@ -141,12 +150,12 @@ def _id_taken(old: Article, new: Article) -> str:
     )
 
 
-def _load(connection: Connection, ids: Iterable[str]) -> dict[str, _Stored]:
+def _load(connection: Connection, numbers: Iterable[int]) -> dict[str, _Stored]:
     columns = articles.c["id", "number", "revision", "seen", "digest"]
     rows = connection.execute(
         select(*columns, bodies.c.message, schema.queue.c.work)
         .select_from(articles.join(bodies).outerjoin(schema.queue))
-        .where(among(articles.c.id, ids))
+        .where(among(articles.c.number, numbers))
     )
     return {
         row.id: _Stored(
@@ -200,8 +209,11 @@ def _write(connection: Connection, batch: Sequence[_Stored]) -> dict[str, int]:
     return numbers
 
 
-def _index(connection: Connection, batch: Mapping[int, tuple[Article | None, Article]]) -> None:
-    """Bring the words and own fields of articles, each given as it was and is, up to date."""
+def _index(connection: Connection, batch: Mapping[int, tuple[Article | None, Article]]) -> set[int]:
+    """Bring the words and own fields of articles, each given as it was and is, up to date.
+
+    Return those that were stored before, and that a filter may now find differently.
+    """
     reworded, refielded = {}, {}
     for number, (old, new) in batch.items():
         if old is None or searched(old) != searched(new):
@@ -210,9 +222,4 @@ def _index(connection: Connection, batch: Mapping[int, tuple[Article | None, Art
             refielded[number] = new
     save_tokens(connection, reworded)
     save_fields(connection, refielded)
-    # An event may pass other filters now, even if nothing in its description is going to change.
-    if revised := [number for number in {*reworded, *refielded} if batch[number][0]]:
-        theirs = select(articles.c.event_id).where(among(articles.c.number, revised)).distinct()
-        publish(
-            connection, list(map(updated, sorted(filter(None, connection.scalars(theirs))))), {}
-        )
+    return {number for number in {*reworded, *refielded} if batch[number][0]}

@@ -19,6 +19,7 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     MetaData,
+    Sequence,
     String,
     Table,
     Text,
@@ -55,19 +56,19 @@ def article_key(name: str = "article") -> Column[int]:
 # Alembic's own table, which a new store is given without loading Alembic.
 version = Table("alembic_version", metadata, Column("version_num", String(32), primary_key=True))
 
-# One row. Every writing transaction locks it first, so they commit in the order of their receipts.
+# One row. It is the store's lock, under which events change, so the log commits in its own order.
 state = Table(
     "state",
     metadata,
-    _required("receipt", BigInteger),  # The last one given out.
+    _required("receipt", BigInteger),  # The last one given out, where there are no sequences.
     _required("epoch", BigInteger),  # Goes up with each election, and fences off the old writer.
-    _required("hold_until", BigInteger),  # A sender has more articles coming.
     _required("space", Text),  # The vector space that the articles are indexed in.
     _required("link_cursor", Text),  # How far the entity base's changes have been followed.
     _required("pruned_cursor", BigInteger),  # Retention has removed changes up to here.
     _required("problem", Text),
     _required("poll_error", Text),
 )
+receipts = Sequence("receipts", metadata=metadata)
 
 articles = Table(
     "articles",
@@ -87,7 +88,7 @@ articles = Table(
     _required("front_page_area", Double),
     Column("event_id", Text),
     Column("original", BigInteger),  # For a reprint, the number of the article that it copies.
-    Column("home", Text),  # The event that it would be in but for corrections, if that differs.
+    Column("home", Text),  # Where clustering put it, if it is unpublished or corrected.
     Index("articles_by_home", "home"),
     Index("articles_by_event", "event_id", "outlet", "language"),
     Index("articles_by_time", "seen", "outlet"),
@@ -104,16 +105,39 @@ bodies = Table(
     _required("message", LargeBinary),  # The Article as it was sent.
 )
 
+# The threads that work off the queue. Each holds the lock of its seat while it lives.
+workers = Table(
+    "workers",
+    metadata,
+    Column("number", Number, primary_key=True),
+    _required("seat", Integer),
+    _required("lane", Integer),
+    _required("problem", Text),
+    sqlite_autoincrement=True,
+)
+
+# The senders that have more articles coming.
+holds = Table(
+    "holds", metadata, Column("sender", Text, primary_key=True), _required("until", BigInteger)
+)
+
+_CLAIMED = text("worker IS NOT NULL")
 queue = Table(
     "queue",
     metadata,
     article_key(),
-    _required("work", Integer),  # The bits of queue.Work that are left to do.
+    _required("work", Integer),  # What is left to do; see queue.py.
     _required("receipt", BigInteger),  # Of the first request that is still waiting for it.
     _required("version", BigInteger),  # The receipt of the last, to notice one made mid-work.
     _required("attempts", Integer),
     _required("error", Text),
     Column("failed", BigInteger),  # When it was set aside.
+    _required("step", Integer),  # The lowest bit of `work`.
+    _required("lane", Integer),
+    _required("sender", Text),
+    Column("worker", Number, ForeignKey("workers.number", ondelete="SET NULL")),
+    Index("queue_by_lane", "lane", "sender", "step"),
+    Index("queue_by_worker", "worker", sqlite_where=_CLAIMED, postgresql_where=_CLAIMED),
 )
 
 # The scored graph. Each pair is here once, with the lower number first.

@@ -50,7 +50,7 @@ def record_story(
         for headline in events[id_].outlet_headlines[:_ARTICLES_PER_EVENT]
     }
     numbers = numbers_of(connection, tied)
-    number = queue.enqueue(connection, numbers.values(), queue.CORRECT | queue.STORY)
+    number = queue.enqueue(connection, numbers.values(), queue.REPUBLISH | queue.STORY)
     row = (number, kind, storable(note, 1000), int(time.time()), title or None)
     insert_rows(connection, corrections, [row])
     rows = [(number, article, tied[id_]) for id_, article in numbers.items()]

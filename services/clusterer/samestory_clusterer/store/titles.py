@@ -17,7 +17,7 @@ _bound = correction_articles.c
 
 def record_title(connection: Connection, title: str, note: str, members: Sequence[Member]) -> int:
     """Save a title and queue its event. Return its number, which is also the receipt."""
-    number = queue.enqueue(connection, (member.number for member in members), queue.CORRECT)
+    number = queue.enqueue(connection, (member.number for member in members), queue.REPUBLISH)
     row = (number, CORRECTION_KIND_RETITLE, storable(note, 1000), int(time.time()), title)
     insert_rows(connection, corrections, [row])
     insert_rows(connection, correction_articles, [(number, m.number, 0) for m in members])

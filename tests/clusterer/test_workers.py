@@ -1,0 +1,232 @@
+"""Several workers on one store: sharing a job, overtaking one, colliding and dying."""
+
+import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+
+import pytest
+from pydantic import SecretStr
+from sqlalchemy import func, select
+
+from samestory.client import Client
+from samestory.errors import InvalidInput
+from samestory.v1.article_pb2 import Article
+from samestory.v1.corrections_pb2 import CORRECTION_KIND_MERGE as MERGE
+from samestory.v1.corrections_pb2 import CORRECTION_KIND_SAME_EVENT as SAME
+from samestory.v1.corrections_pb2 import CreateCorrectionRequest
+from samestory.v1.ingest_pb2 import IngestArticlesRequest
+from samestory_app.runtime.launcher import private_services
+from samestory_clusterer.flow import publishing, reclustering
+from samestory_clusterer.flow.intake import Intake
+from samestory_clusterer.pipeline.events import EventFinder
+from samestory_clusterer.store import claims, queue, schema
+from samestory_clusterer.store.database import Database
+from samestory_clusterer.store.election import dismiss_dead, employed
+
+
+@pytest.fixture
+def small_rounds(monkeypatch):
+    """Three articles are a bulk, and a few more fill a round of it."""
+    monkeypatch.setattr(claims, "QUICK_ROUND", 2)
+    monkeypatch.setattr(claims, "_SMALLEST_SHARE", 2)
+    monkeypatch.setattr(claims, "_BULK_ROUND", dict.fromkeys(claims._BULK_ROUND, 5))
+    monkeypatch.setattr("samestory_clusterer.flow.round._MOVES", 5)
+
+
+@contextmanager
+def second_worker(store):
+    with private_services(store.settings, "clusterer") as running, Client(running) as client:
+        store.until(lambda: client.status().worker_count == 2)
+        yield client
+
+
+@contextmanager
+def stalled(monkeypatch, owner, name):
+    """The first call of a function does not return within the block. Yields a wait for it."""
+    working, first = getattr(owner, name), threading.Lock()
+    reached, resumed = threading.Event(), threading.Event()
+
+    def stalling(*arguments):
+        result = working(*arguments)
+        if first.acquire(blocking=False):
+            reached.set()
+            resumed.wait(60)
+        return result
+
+    monkeypatch.setattr(owner, name, stalling)
+    try:
+        yield lambda: reached.wait(60) or pytest.fail(f"{name} was not called")
+    finally:
+        resumed.set()
+
+
+def placed(client):
+    return {one.article.id: one.event_id for one in client.articles()}
+
+
+def test_two_workers_in_small_rounds_make_the_events_of_one_round(
+    open_store, new_url, news, request
+):
+    with open_store() as store:
+        store.add(news())
+        expected = placed(store)
+        stories = {story.id: story.article_count for story in store.stories()}
+    request.getfixturevalue("small_rounds")
+    with open_store(new_url()) as store, second_worker(store):
+        store.add(news())
+        assert placed(store) == expected
+        assert {story.id: story.article_count for story in store.stories()} == stories
+        assert store.replay() == {event.id: event for event in store.events()}
+
+
+def test_a_correction_and_a_fresh_article_overtake_a_backlog(
+    store, news, ids, small_rounds, monkeypatch
+):
+    [rates], [beetle], [late, *bridge] = news("rates"), news("beetle"), news("bridge")
+    store.add([rates, beetle])
+    with stalled(monkeypatch, EventFinder, "group") as reached:
+        backlog = store.ingest([*bridge, *news("quake")]).receipt
+        reached()
+        store.correct(MERGE, [store.event_of(rates), store.event_of(beetle)])
+        assert store.event_of(rates) == store.event_of(beetle)
+        fresh = store.ingest([late]).receipt
+        store.wait(fresh, skip_backlog=True)
+        assert store.event_of(late) and not store.event_of(bridge[0])
+        assert fresh > backlog and store.status().backlog.pending_count == 8
+    store.wait(fresh)
+    # The backlog was grouped before the fresh article had an event, and must meet it afterwards.
+    assert store.partition() == {ids([rates, beetle]), ids(news("bridge")), ids(news("quake"))}
+
+
+def test_a_sender_that_holds_back_or_fills_the_queue_keeps_out_no_other(store, news):
+    store.restart(max_pending=3)
+    held = IngestArticlesRequest(articles=news("quake"), more_follows=True, sender="slow")
+    store.ingest_service.IngestArticles(held)
+    assert not store.add(news("rates")).refused
+    assert len(store.partition()) == 2
+    with pytest.raises(InvalidInput, match="sender"):
+        store.ingest_service.IngestArticles(IngestArticlesRequest(sender="x" * 101))
+
+
+def test_a_description_that_a_correction_overtook_is_made_again(store, news, ids, monkeypatch):
+    [late, *quake], [rates] = news("quake"), news("rates")
+    store.add([*quake, rates])
+    with stalled(monkeypatch, publishing, "describe") as reached:
+        receipt = store.ingest([late]).receipt
+        reached()
+        request = CreateCorrectionRequest(kind=SAME, article_ids=[quake[0].id, rates.id])
+        store.correction_service.CreateCorrection(request)
+        store.until(lambda: store.event_of(rates) == store.event_of(quake[0]))
+    store.wait(receipt)
+    [event] = store.events()
+    assert set(event.article_ids) == ids([late, *quake, rates])
+
+
+def test_a_large_event_takes_articles_without_being_read_whole(store, news, ids, monkeypatch):
+    monkeypatch.setattr(reclustering, "_SAMPLE", 2)
+    monkeypatch.setattr(reclustering, "_GROWTH", 100)
+    monkeypatch.setattr(
+        "samestory_clusterer.store.edges.around", first_tie(reclustering.edges.around)
+    )
+    [late, *bridge], sizes, working = news("bridge"), [], EventFinder.group
+    store.add(bridge)
+    event_id = store.event_of(bridge[0])
+    monkeypatch.setattr(
+        EventFinder, "group", lambda *given: sizes.append(len(given[1])) or working(*given)
+    )
+    store.add([late])
+    assert sizes and max(sizes) < 5
+    assert set(store.event(event_id).article_ids) == ids(news("bridge"))
+
+
+def first_tie(around):
+    """In an event of five, an article has edges to all the others."""
+    return lambda *given: sorted(around(*given), key=lambda tie: -tie[2])[:1]
+
+
+def test_senders_editors_and_two_workers_at_once_leave_a_sound_store(store, news, small_rounds):
+    chance, articles = random.Random(0), news()
+    chance.shuffle(articles)
+    first, rest = articles[:4], articles[4:]
+    store.add(first)
+
+    def send(client, part):
+        while part:
+            size = chance.choice([1, 2, 4])
+            client.ingest(part[:size])
+            part = part[size:]
+
+    def edit():
+        store.undo(store.correct(SAME, [first[0].id, first[1].id]).id)
+        store.correct(SAME, [first[1].id, first[2].id])
+        store.delete([first[3].id])
+
+    with second_worker(store) as other, ThreadPoolExecutor(3) as pool:
+        jobs = (
+            pool.submit(send, store, rest),
+            pool.submit(send, other, rest[::-1]),
+            pool.submit(edit),
+        )
+        for job in jobs:
+            job.result()
+        assert not store.wait().failed_count
+    found = placed(store)
+    assert len(found) == len(articles) - 1 == store.indexed()
+    assert {id_: event.id for event in store.events() for id_ in event.article_ids} == found
+    assert found[first[1].id] == found[first[2].id]
+
+
+@pytest.fixture
+def database(settings, new_url):
+    at = settings.changed("clusterer", database_url=SecretStr(new_url()))
+    with closing(Database(at)) as opened:
+        yield opened
+
+
+def queued(database, sender, count):
+    batch = [Article(id=f"{sender}{n}", title=f"Headline {n}") for n in range(count)]
+    return Intake(database, 1000).accept(batch, sender=sender).receipt
+
+
+def take(database, worker, last_sender=""):
+    with database.change() as connection:
+        while (turn := claims.next_turn(connection, queue.BULK, last_sender)) and not turn.step:
+            claims.admit(connection, turn.route)
+        if turn:
+            claims.claim(connection, worker, turn)
+        return {task.id for task in claims.claimed(connection, worker)}
+
+
+def test_senders_take_turns_and_a_dead_workers_tasks_are_freed(database, small_rounds):
+    queued(database, "a", 30)
+    queued(database, "b", 3)
+    with employed(database, queue.BULK) as living:
+        with database.change() as connection:
+            row = schema.workers.insert().values(seat=9, lane=queue.BULK, problem="")
+            dead = connection.scalar(row.returning(schema.workers.c.number))
+        assert {id_[0] for id_ in take(database, dead)} == {"a"}
+        own = take(database, living, "a")
+        assert {id_[0] for id_ in own} == {"b"}
+        dismiss_dead(database)
+        with database.read() as connection:
+            assert connection.scalar(select(func.count(schema.queue.c.worker))) == len(own)
+
+
+def test_on_postgresql_neither_ingest_nor_a_claim_waits_for_a_lock(
+    settings, new_database, small_rounds
+):
+    at = settings.changed("clusterer", database_url=SecretStr(new_database()))
+    with ExitStack() as stack:
+        one, other = (stack.enter_context(closing(Database(at))) for _ in range(2))
+        first, second = (stack.enter_context(employed(db, queue.BULK)) for db in (one, other))
+        stack.enter_context(one.write())
+        assert queued(other, "a", 20) < queued(other, "b", 1)
+        route = queue.Route(queue.BULK, "a")
+        with other.change() as connection:
+            claims.admit(connection, route._replace(lane=queue.WAITING))
+        with one.change() as uncommitted:
+            claims.claim(uncommitted, first, claims.Turn(route, queue.INDEX))
+            theirs = {task.id for task in claims.claimed(uncommitted, first)}
+            own = take(other, second)
+        assert len(own) == len(theirs) == 5 and own.isdisjoint(theirs)
