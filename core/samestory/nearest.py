@@ -111,11 +111,7 @@ class SparseRows(Rows[csr_array]):
     """Rows of positive weights. One that shares no term with a query is not found."""
 
     def __init__(self, rows: csr_array, spans: Floats) -> None:
-        used = np.zeros(rows.shape[1], bool)
-        used[rows.indices] = True
-        # Only terms that some row has get a column, and all others share the empty column 0.
-        self._columns = used.cumsum(dtype=np.int32) * used
-        self._width = np.count_nonzero(used) + 1
+        self._terms = np.unique(np.r_[rows.indices, rows.shape[1]])
         super().__init__(self._narrowed(rows), spans)
 
     def nearest(self, queries: csr_array, spans: Floats, count: int) -> tuple[Ints, Floats]:
@@ -124,8 +120,11 @@ class SparseRows(Rows[csr_array]):
         return found, scores
 
     def _narrowed(self, rows: csr_array) -> csr_array:
-        parts = rows.data.copy(), self._columns[rows.indices], rows.indptr.astype(np.int32)
-        narrowed = csr_array(parts, (rows.shape[0], self._width))
+        """With a column for each term that some row has. All others share the last."""
+        columns = self._terms.searchsorted(rows.indices).astype(np.int32)
+        columns[self._terms[columns] != rows.indices] = len(self._terms) - 1
+        parts = rows.data.copy(), columns, rows.indptr.astype(np.int32)
+        narrowed = csr_array(parts, (rows.shape[0], len(self._terms)))
         narrowed.sum_duplicates()
         return narrowed
 
