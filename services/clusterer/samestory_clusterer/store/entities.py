@@ -170,8 +170,14 @@ def _replace(
     new: list[Mention],
     entities: Mapping[str, Entity],
 ) -> None:
-    theirs = delete(article_entities).where(among(article_entities.c.article, numbers))
-    old = [Mention(*row) for row in connection.execute(theirs.returning(article_entities)).all()]
+    theirs = select(article_entities).where(among(article_entities.c.article, numbers))
+    old = [Mention(*row) for row in connection.execute(theirs).all()]
+    # When the index is filled again, most articles name what they did before.
+    numbers = {one.article for one in {*new} ^ {one._replace(key=one.written) for one in old}}
+    old, new = ([one for one in some if one.article in numbers] for some in (old, new))
+    if old:
+        stale = among(article_entities.c.article, numbers)
+        connection.execute(delete(article_entities).where(stale))
     insert_rows(connection, article_entities, new)
     forget_in_topics(connection, numbers, _count(connection, old, new, entities))
     homes = select(events.c.id).where(
