@@ -2,6 +2,7 @@
 
 import base64
 import shutil
+import time
 from contextlib import closing
 
 import pytest
@@ -12,7 +13,7 @@ from samestory.errors import NotFound, Overloaded, Unavailable
 from samestory.v1 import events_pb2, ingest_pb2
 from samestory.v1.article_pb2 import Article
 from samestory_app.runtime.launcher import private_services
-from samestory_clusterer.store import schema
+from samestory_clusterer.store import schema, takedowns
 from samestory_clusterer.store.database import Database
 from samestory_clusterer.store.events import compact_changes
 
@@ -40,6 +41,26 @@ def test_no_file_holds_a_deleted_article_or_its_earlier_version(store, news):
             assert not holders(folder, text)
         assert client.search("earthquake")[0].event.article_count == 3
     store.restart()
+
+
+def test_takedowns_share_one_erasing_while_other_work_waits(store, news, monkeypatch):
+    store.restart(writer=False)
+    erased = []
+    monkeypatch.setattr(Database, "erase_traces", lambda _: erased.append(time.sleep(0.5)))
+    store.ingest(news("rates"))
+    with closing(Database(store.settings)) as database:
+        for article in news("bridge")[:3]:
+            with database.write() as connection:
+                connection.execute(schema.queue.update().values(receipt=9))
+                takedowns.record(connection, [article], 1)
+            takedowns.erase_traces(database)
+        assert len(erased) == 1
+        with database.write() as connection:
+            connection.execute(schema.articles.delete())
+        takedowns.erase_traces(database)
+        with database.read() as connection:
+            waiting = connection.scalar(select(func.count(schema.takedowns.c.receipt)))
+    assert (len(erased), waiting) == (2, 0)
 
 
 def test_a_takedown_lasts_under_any_id_until_it_is_lifted(store, news):

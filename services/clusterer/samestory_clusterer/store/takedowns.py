@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Iterable, Sequence
+from weakref import WeakKeyDictionary
 
 from sqlalchemy import Connection, delete, select, update
 
@@ -11,6 +12,10 @@ from samestory_clusterer.events.revisions import hashed, own_page, spare_ids
 from samestory_clusterer.store.database import Database, among, insert_rows
 from samestory_clusterer.store.schema import queue as tasks
 from samestory_clusterer.store.schema import takedown_marks, takedowns
+
+# The most of a busy store's time that goes into erasing, however large it is.
+_ERASING_SHARE = 0.05
+_resting: WeakKeyDictionary[Database, float] = WeakKeyDictionary()
 
 
 def _marks(article: Article) -> set[str]:
@@ -63,13 +68,22 @@ def lift(connection: Connection, ids: Collection[str]) -> None:
 
 
 def erase_traces(database: Database) -> None:
-    """Finish the takedowns whose articles are gone, and no longer quoted by their events."""
-    earlier = select(tasks).where(tasks.c.failed.is_(None), tasks.c.receipt <= takedowns.c.receipt)
+    """Finish the takedowns whose articles are gone, and no longer quoted by their events.
+
+    That writes an SQLite file anew, which holds up all other work. So while there is any, each
+    time is followed by a rest, and the takedowns that come meanwhile share the next.
+    """
+    waiting = select(tasks).where(tasks.c.failed.is_(None))
+    earlier = waiting.where(tasks.c.receipt <= takedowns.c.receipt)
     query = select(takedowns.c.number).where(takedowns.c.receipt > 0, ~earlier.exists())
+    if time.monotonic() < _resting.get(database, 0):
+        query = query.where(~waiting.exists())
     with database.read() as connection:
         due = connection.scalars(query).all()
     if due:
+        started = time.monotonic()
         database.erase_traces()
+        _resting[database] = started + (time.monotonic() - started) / _ERASING_SHARE
         with database.write() as connection:
             done = update(takedowns).where(among(takedowns.c.number, due))
             connection.execute(done.values(receipt=None))
