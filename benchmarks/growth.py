@@ -1,244 +1,181 @@
-"""A store of 100,000 articles against one of 10,000: python -m benchmarks.growth DATA_DIR
+"""The cost of an article as the input and the store grow: python -m benchmarks.growth DATA_DIR
 
-Articles of the load sets are dated anew, at 2,000 a day. 10,000 are clustered for real; the rest
-of the large store is nine copies of those, with their vectors, links and events, at earlier dates.
-The copy that lies within the time window of new articles is disguised as other news.
-Preparing takes about six minutes, so keep the stores with --keep.
+It runs on the 42,170 feed items of load/feeds-2023-10, and counts processor time, with that of
+child processes and without loading the models. Analysing an article (embedding, names and terms)
+depends on nothing else. So that is done and timed once, each run is handed the results, and the
+time is added to the run's own. Only the stream analyses its articles itself.
 """
 
 import argparse
-import random
-import shutil
+import gc
 import tempfile
-import threading
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
-import numpy as np
-import psutil
-from sqlalchemy import literal, select
-
-from benchmarks.deployment import serving
-from benchmarks.harness import print_table
+from benchmarks import window
+from benchmarks.harness import print_table, read_jsonl
+from benchmarks.window import processor_seconds
+from samestory import nearest
 from samestory.limits import batched
 from samestory.logs import configure_logs
-from samestory.v1 import events_pb2
-from samestory.v1.article_pb2 import Article
-from samestory.v1.event_pb2 import Event
+from samestory.v1.analytics_pb2 import RankEntitiesRequest
+from samestory.v1.analytics_pb2_grpc import AnalyticsServiceStub
+from samestory.v1.events_pb2 import EventFilter
 from samestory_app.files.articles import read_articles
+from samestory_app.quality.metrics import compare
 from samestory_app.runtime.config import load_settings
-from samestory_app.runtime.launcher import PIPELINE
+from samestory_app.runtime.finding import find_events
+from samestory_app.runtime.services import Models
 from samestory_app.runtime.store import open_store
-from samestory_clusterer.events.lineage import Change
-from samestory_clusterer.store import names, schema
-from samestory_clusterer.store.database import Database, insert_rows
-from samestory_clusterer.store.events import publish
-from samestory_enricher.corpus import Corpus
-from samestory_enricher.index.edge import EdgeBackend
+from samestory_clusterer.pipeline.cleaning import Cleaner
+from samestory_clusterer.pipeline.events import EventFinder
+from samestory_clusterer.pipeline.run import INDEX_BATCH
+from samestory_enricher.analysis import Analyzer
 from samestory_enricher.record import Record
-from samestory_enricher.terms import Terms
 
-END = 1_780_000_000
-SPACING = 24 * 3600 / 2000
-REAL, NEW, COPIES = 10_000, 300, 9
+FIRST, STREAMED, WARM_UP, BATCH = 2000, 1000, 200, 20
 
 
-def timeline(data, scale):
-    """Return the real articles, oldest first, and those that arrive during the measurement."""
-    load = data / "load"
-    english = read_articles([load / "en-8k.jsonl.gz", load / "en-2k.jsonl.gz"]).articles
-    german = read_articles([load / "de-teasers.jsonl.gz"]).articles
-    articles = [*by_date(german), *by_date(english)][-int((REAL + NEW) * scale) :]
-    for age, article in enumerate(reversed(articles)):
-        article.publish_time.seconds = int(END - age * SPACING)
-    return articles[: int(REAL * scale)], articles[int(REAL * scale) :]
+def cost(count, call, *arguments):
+    """Milliseconds of processor time for each of so many articles."""
+    started = processor_seconds()
+    call(*arguments)
+    return 1000 * (processor_seconds() - started) / count
+
+
+class Analyses:
+    """Every article's record, and what the first and all of them took to make."""
+
+    def __init__(self, models, articles, first):
+        self.records, cleaner = {}, Cleaner()
+        cleaner.learn(articles)
+        analyzer = models.for_run()[0]._analyzer
+
+        def analyze(some):
+            for batch in batched(map(cleaner.clean, some), INDEX_BATCH):
+                for one in analyzer.analyze(batch):
+                    self.records[one.features.article_id] = one.packed()
+
+        analyze(articles[-WARM_UP:])
+        self.first = cost(first, analyze, articles[:first])
+        self.all = cost(len(articles), analyze, articles[first:])
+        self.all += self.first * first / len(articles)
+
+    @contextmanager
+    def replayed(self):
+        def analyze(_, articles, names=True):
+            return [Record.unpacked(*self.records[one.id]) for one in articles]
+
+        with patch.object(Analyzer, "analyze", analyze):
+            yield
+
+
+def one_off(settings, models, articles):
+    return find_events(articles, EventFinder(settings, *models.for_run())).event_of
+
+
+def add(client, articles, size):
+    for batch in batched(articles, size):
+        client.wait(client.ingest(batch).receipt)
+
+
+def in_store(settings, analyses, stored, streamed):
+    """Ingest at once, and then stream. Return the two costs, and the times of some calls."""
+    with tempfile.TemporaryDirectory() as folder:
+        settings = settings.model_copy(update={"data_dir": Path(folder)})
+        with open_store(settings, None, models=True, create=True) as client:
+            with analyses.replayed():
+                bulk = cost(len(stored), add, client, stored, len(stored))
+            warm_up, rest = streamed[: len(streamed) // 5], streamed[len(streamed) // 5 :]
+            add(client, warm_up, BATCH)
+            return bulk, cost(len(rest), add, client, rest, BATCH), dict(calls(client, stored))
+
+
+def calls(client, stored):
+    analytics, doomed = AnalyticsServiceStub(client.channel), iter(stored)
+    for name, call in {
+        "List the top events": lambda: list(client.events(limit=50)),
+        "List those with a word": lambda: list(client.events(EventFilter(text="court"), limit=50)),
+        "Search": lambda: client.search("rocket attack on a city"),
+        "Rank names": lambda: analytics.RankEntities(RankEntitiesRequest()),
+        "Delete an article and its traces": lambda: client.delete([next(doomed).id]),
+    }.items():
+        call()
+        started = time.perf_counter()
+        call()
+        yield name, 1000 * (time.perf_counter() - started)
 
 
 def by_date(articles):
-    return sorted(articles, key=lambda article: article.publish_time.seconds)
+    return sorted(articles, key=lambda one: one.publish_time.seconds)
 
 
-def prepare(data, folder, scale=1.0):
-    """Build the two stores unless they are there, and return their data folders by size."""
-    count = int(REAL * scale)
-    stores = {size: folder / str(size) for size in (count, count * (COPIES + 1))}
-    (small, large), draft = stores.values(), folder / "draft"
-    settings = load_settings(data_dir=draft)
-    if not small.exists():
-        with open_store(settings, None, models=True, create=True) as client:
-            client.wait(client.ingest(timeline(data, scale)[0]).receipt)
-        draft.rename(small)
-    if not large.exists():
-        shutil.rmtree(draft, ignore_errors=True)
-        shutil.copytree(small, draft)
-        [index] = (path for path in (draft / "index").iterdir() if path.is_dir())
-        copy_rows(settings, count, int(count * SPACING))
-        copy_points(index, int(count * SPACING))
-        draft.rename(large)
-    return stores
+def compared(name, small, large):
+    return [name, f"{small:,.2f}", f"{large:,.2f}", f"{large / small:.2f}x"]
 
 
-def shifted(message, prefix, seconds):
-    """Move every time in a message into the past, and put a prefix on every id."""
-    for field, value in message.ListFields():
-        if field.name in ("id", "article_id"):
-            setattr(message, field.name, prefix + value)
-        elif field.name == "article_ids":
-            value[:] = [prefix + one for one in value]
-        elif field.name == "seconds":
-            message.seconds -= seconds
-        elif field.message_type:
-            for item in value if field.is_repeated else [value]:
-                shifted(item, prefix, seconds)
-    return message
+def growth(settings, models, analyses, articles, first, streamed):
+    with analyses.replayed():
+        one_off(settings, models, articles[:WARM_UP])
+        small = analyses.first + cost(first, one_off, settings, models, articles[:first])
+        once = analyses.all + cost(len(articles), one_off, settings, models, articles)
+    yield compared("Analysing alone", analyses.first, analyses.all)
+    yield compared("One-off", small, once)
+    # The stream is of the newest, and goes into a store of all the others, or of the first few.
+    newest = by_date(articles[first:])[-streamed:]
+    kept_back = {one.id for one in newest}
+    stored = [one for one in articles if one.id not in kept_back]
+    few, many = (in_store(settings, analyses, some, newest) for some in (stored[:first], stored))
+    bulk = analyses.all + many[0]
+    yield compared("Into a store", analyses.first + few[0], bulk)
+    yield compared(f"A stream in batches of {BATCH} into that store", few[1], many[1])
+    for name, reference in ("one-off", once), ("ingesting at once", bulk):
+        yield [f"That stream against {name}", "", "", f"{many[1] / reference:.2f}x"]
+    for name in few[2]:
+        yield compared(f"{name}, ms of waiting", few[2][name], many[2][name])
 
 
-def copy_rows(settings, count, shift):
-    with closing(Database(settings)) as database, database.write() as connection:
-        events = connection.scalars(select(schema.events.c.message)).all()
-        bodies = connection.execute(select(schema.bodies)).all()
-        for copy in range(1, COPIES + 1):
-            prefix, offset, seconds = f"{copy}-", copy * count, copy * shift
-            for table in (schema.articles, names.article_entities, schema.links):
-                columns = [moved(column, prefix, offset, seconds) for column in table.c]
-                rows = select(*columns).where(table.c[0] <= count)
-                connection.execute(table.insert().from_select(table.c.keys(), rows))
-            rows = [
-                (
-                    n + offset,
-                    sketch,
-                    shifted(Article.FromString(data), prefix, seconds).SerializeToString(),
-                )
-                for n, sketch, data in bodies
-            ]
-            insert_rows(connection, schema.bodies, rows)
-            copies = [shifted(Event.FromString(data), prefix, seconds) for data in events]
-            log = [Change(events_pb2.CHANGE_KIND_CREATED, event.id) for event in copies]
-            publish(connection, log, {event.id: event for event in copies})
-        # As in the small store, every article counts as scored against its whole window.
-
-
-def moved(column, prefix, offset, seconds):
-    if column.name in ("number", "article", "original", "low", "high"):
-        return column + offset
-    if column.name in ("id", "event_id"):
-        return literal(prefix) + column
-    return column - seconds if column.name in ("published", "seen") else column
-
-
-def copy_points(folder, shift):
-    with closing(EdgeBackend(folder, 0)) as backend:
-        corpus, (payloads, _) = Corpus(backend), backend.scroll(None, REAL)
-        for copy in range(1, COPIES + 1):
-            for batch in batched(payloads, 500):
-                records = list(map(Record.from_payload, batch))
-                for record in records:
-                    shifted(record.features, f"{copy}-", copy * shift)
-                corpus.add(list(map(disguised, records)) if copy == 1 else records)
-
-
-def disguised(record):
-    """Real news does not repeat word for word after five days, and chain into one event."""
-    record.features.embedding = np.roll(record.embedding, 1).tobytes()
-    rows = record.terms.rows.copy()
-    rows["key"] = np.sort(rows["key"] ^ 1)
-    return Record(record.features, Terms(rows))
-
-
-def measure(store, new):
-    """Serve a copy of a store from one process, and return its figures."""
-    with tempfile.TemporaryDirectory() as folder:
-        shutil.copytree(store, folder, dirs_exist_ok=True)
-        with serving(Path(folder), PIPELINE) as served:
-            client, process = served.client, psutil.Process(served.processes[PIPELINE[0]].pid)
-            figures = {"Articles stored": client.status().article_count}
-            warm_up, batches, singles = np.split(
-                np.array(new, object), [len(new) // 15, len(new) * 4 // 5]
-            )
-            client.wait(client.ingest(warm_up).receipt)
-            started, spent = time.perf_counter(), sum(process.cpu_times()[:2])
-            for batch in batched(batches, 20):
-                client.wait(client.ingest(batch).receipt)
-            figures["Per new article, in batches of 20 (ms)"] = since(started) / len(batches)
-            spent = sum(process.cpu_times()[:2]) - spent
-            figures["The same in processor time (ms)"] = 1000 * spent / len(batches)
-            figures |= latencies(client, singles)
-            memory = process.memory_info()
-            figures["Memory, without mapped files (MB)"] = (memory.rss - memory.shared) / 2**20
-            return figures
-
-
-def since(started):
-    return 1000 * (time.perf_counter() - started)
-
-
-def latencies(client, articles):
-    """Time queries while articles arrive one by one, each as soon as the last is on Watch."""
-    chance = random.Random(0)
-    events = list(client.events(order=events_pb2.EVENT_ORDER_SIZE, limit=3000))
-
-    def list_events():
-        event = chance.choice(events)
-        where = chance.choice(
-            [
-                {},
-                {"outlet": event.headline.outlet},
-                {"language": event.headline.language},
-                {"entity": event.entities[0].entity.key} if event.entities else {},
-                {"start_time": event.first_seen_time, "min_article_count": 3},
-            ]
-        )
-        client.event_service.ListEvents(
-            events_pb2.ListEventsRequest(filter=where, order=chance.randint(1, 4))
-        )
-
-    queries = {
-        "Get": lambda: client.event(chance.choice(events).id),
-        "List": list_events,
-        "Search": lambda: client.search(chance.choice(events).headline.title),
-    }
-    # The first search in each language loads its word list.
-    for event in chance.choices(events, k=30):
-        client.search(event.headline.title)
-    times = {name: [] for name in (*queries, "One article to Watch")}
-    changes = client.watch(client.event_service.ListEvents(events_pb2.ListEventsRequest()).cursor)
-
-    def submit():
-        for article in articles:
-            started = time.perf_counter()
-            client.ingest([article])
-            next(change for change in changes if article.id in change.event.article_ids)
-            times["One article to Watch"].append(since(started))
-
-    sender = threading.Thread(target=submit)
-    sender.start()
-    while sender.is_alive():
-        for name, query in queries.items():
-            started = time.perf_counter()
-            query()
-            times[name].append(since(started))
-            time.sleep(0.02)
-    return {
-        f"{name}, p{rank} (ms)": np.percentile(found, rank)
-        for name, found in times.items()
-        for rank in (50, 99)
-    }
+def quality(settings, models, analyses, articles, data):
+    """The labelled days are part of the feeds, and are scored as they come out of the whole run."""
+    with analyses.replayed():
+        found = one_off(settings, models, articles)
+        with patch.object(nearest, "EXACT_ROWS", len(articles)):
+            exact = one_off(settings, models, articles)
+    for path in sorted(data.glob("big/*-2023-10-*.jsonl.gz")):
+        truth = {row["id"]: row["event"] for row in read_jsonl(path) if row.get("event")}
+        truth = {id_: truth[id_] for id_ in truth.keys() & found.keys()}
+        scores = (compare(truth, {id_: one[id_] for id_ in truth}) for one in (exact, found))
+        yield [path.name.split(".")[0], *(f"{one.bcubed_f1:.4f}" for one in scores)]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--keep", type=Path, help="a folder for the prepared stores")
+    parser.add_argument("--preset")
     parser.add_argument("--scale", type=float, default=1.0, help="0.05 for a trial")
+    parser.add_argument(
+        "--parts", nargs="+", choices=["growth", "window", "quality"], default=["growth", "window"]
+    )
     arguments = parser.parse_args()
     configure_logs("warning")
-    with tempfile.TemporaryDirectory() as scratch:
-        stores = prepare(arguments.data, arguments.keep or Path(scratch), arguments.scale)
-        _, new = timeline(arguments.data, arguments.scale)
-        small, large = (measure(store, new) for store in stores.values())
-    rows = ([name, f"{small[name]:,.0f}", f"{large[name]:,.0f}"] for name in small)
-    print_table(["", "Small store", "Large store"], rows)
+    settings, scale = load_settings(preset=arguments.preset), arguments.scale
+    articles = read_articles([arguments.data / "load" / "feeds-2023-10.jsonl.gz"]).articles
+    articles, first = articles[: int(len(articles) * scale)], int(FIRST * scale)
+    with closing(Models(settings)) as models:
+        analyses = Analyses(models, articles, first)
+        gc.freeze()  # The benchmark's own objects are not to slow the runs' collections.
+        if "growth" in arguments.parts:
+            rows = growth(settings, models, analyses, articles, first, int(STREAMED * scale))
+            sizes = f"First {first:,}", f"All {len(articles):,}"
+            print_table(["Processor ms for an article", *sizes, "Ratio"], rows)
+        if "quality" in arguments.parts:
+            rows = quality(settings, models, analyses, articles, arguments.data)
+            print_table(["B-cubed F1", "Exact search", "Shortlists"], rows)
+    if "window" in arguments.parts:
+        real = [analyses.records[one.id] for one in by_date(articles)]
+        print_table(window.HEADER, window.rows(settings, real, int(window.SIZE * scale)))
 
 
 if __name__ == "__main__":
