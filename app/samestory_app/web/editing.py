@@ -65,7 +65,7 @@ def _once_shown(client: Client, receipt: int, form: Form) -> str:
     """The change is stored already. If the events are slow to show it, show the queue."""
     try:
         with serving_for(_WAIT_SECONDS):
-            client.wait(receipt)
+            client.wait(receipt, skip_backlog=True)
     except (TimedOut, Unavailable):
         return ServedLinks().to("status", queued=1)
     if story_id := form.get("story"):

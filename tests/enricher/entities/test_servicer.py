@@ -3,6 +3,7 @@ import pytest
 from samestory.errors import InvalidInput
 from samestory.v1 import linker_pb2 as pb
 from samestory.v1.article_pb2 import Article
+from samestory_app.entities import mentions
 from samestory_app.entities.mentions import linker
 
 
@@ -72,3 +73,13 @@ def test_absurd_requests_are_refused(stub):
     ):
         with pytest.raises(InvalidInput):
             call()
+
+
+def test_several_linkers_keep_the_order_of_the_articles(settings, monkeypatch):
+    monkeypatch.setattr(mentions, "CORES", 2)
+    monkeypatch.setattr(mentions, "_CHARS_PER_LINKER", 1)
+    countries = ["France", "Peru", "Kenya"] * 7
+    articles = [Article(id=str(at), text=f"It is in {one}.") for at, one in enumerate(countries)]
+    rows = mentions.mention_rows(settings.changed("entities", recognizer="spacy"), articles)
+    found = [(row["id"], row["entities"][0]["text"]) for row in rows]
+    assert found == [(str(at), one) for at, one in enumerate(countries)]
