@@ -19,6 +19,7 @@ from samestory.v1.ingest_pb2 import IngestArticlesRequest
 from samestory_app.runtime.launcher import private_services
 from samestory_clusterer.flow import publishing, reclustering
 from samestory_clusterer.flow.intake import Intake
+from samestory_clusterer.flow.round import Round
 from samestory_clusterer.pipeline.events import EventFinder
 from samestory_clusterer.store import claims, queue, schema
 from samestory_clusterer.store.database import Database
@@ -66,15 +67,20 @@ def placed(client):
 
 
 def test_two_workers_in_small_rounds_make_the_events_of_one_round(
-    open_store, new_url, news, request
+    open_store, new_url, news, request, monkeypatch
 ):
     with open_store() as store:
         store.add(news())
         expected = placed(store)
         stories = {story.id: story.article_count for story in store.stories()}
     request.getfixturevalue("small_rounds")
+    sizes, working = [], Round._publish
+    monkeypatch.setattr(
+        Round, "_publish", lambda self, tasks: sizes.append(len(tasks)) or working(self, tasks)
+    )
     with open_store(new_url()) as store, second_worker(store):
         store.add(news())
+        assert max(sizes) <= 5
         assert placed(store) == expected
         assert {story.id: story.article_count for story in store.stories()} == stories
         assert store.replay() == {event.id: event for event in store.events()}

@@ -54,6 +54,7 @@ class Intake:
                 break
         else:
             saved, response.receipt = self._save(valid, more_follows, replace, sender)
+        self._database.wake()
         for result, outcome in zip(results, saved, strict=True):
             result.CopyFrom(outcome)
         return response

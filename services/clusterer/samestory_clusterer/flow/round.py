@@ -74,28 +74,24 @@ class Round:
             queue.ANNOUNCE: self._announce,
             queue.JUDGE: self._judge,
         }
-        tasks, whole = self._look()
+        tasks, onward = self._look()
         if leaving := [t for t in tasks if t.step == queue.DELETE or t.attempts >= MAX_ATTEMPTS]:
             self._remove(leaving)
-            tasks, whole = self._look()
+            tasks, onward = self._look()
         for step, take in steps.items():
             due = [task for task in tasks if task.step == step]
-            # A part of a job waits for the rest after each step.
-            if due and (whole or step == self._turn.step) and not self.other_space:
+            if due and (onward or step == self._turn.step) and not self.other_space:
                 self._go_on()
                 take(due)
-                if not whole:
+                if not onward:
                     break
-                tasks, whole = self._look()
+                tasks, onward = self._look()
         return bool(tasks)
 
     def _look(self) -> tuple[list[Task], bool]:
-        """Return the claimed tasks, and whether they have no others to wait for."""
         with self._database.read() as connection:
-            whole = not self._turn.step or claims.has_all(
-                connection, self._worker, self._turn.route
-            )
-            return claims.claimed(connection, self._worker), whole
+            tasks = claims.claimed(connection, self._worker)
+            return tasks, claims.may_go_on(connection, self._worker, self._turn, len(tasks))
 
     def _go_on(self) -> None:
         if self._stopping.is_set():

@@ -84,10 +84,6 @@ class Upkeep:
     def run(self) -> None:
         """Do what is due."""
         now = time.monotonic()
-        with self._lease.read() as connection:
-            self._lease.check(connection)
-            lanes = schema.queue.c.lane.in_((queue.BULK, queue.WAITING))
-            busy = queue.count(connection, lanes, schema.queue.c.sender == queue.UPKEEP.sender)
         if now >= self._next_tidy:
             with self._lease.write() as connection:
                 self._freeze(connection)
@@ -95,8 +91,14 @@ class Upkeep:
                 self._next_sweep = now + self._sweep()
             check_index(self._lease.database, self._peers)
             self._next_tidy = now + _TIDY_SECONDS
-        if now >= self._next_links and not busy and self._follow_links():
+        if now >= self._next_links and self._is_idle() and self._follow_links():
             self._next_links = now + _LINK_SECONDS
+
+    def _is_idle(self) -> bool:
+        lanes = schema.queue.c.lane.in_((queue.BULK, queue.WAITING))
+        with self._lease.read() as connection:
+            self._lease.check(connection)
+            return not queue.count(connection, lanes, schema.queue.c.sender == queue.UPKEEP.sender)
 
     def _follow_links(self) -> bool:
         """Queue articles that name an entity whose link has changed. Say if none are left."""

@@ -86,6 +86,7 @@ class Worker(Retrying):
         with observed("round"):
             self._holding = work.run()
         self._index_checked = not work.other_space
+        self._database.wake()
 
     def _release(self) -> None:
         """Give back what is left, so that a worker in trouble holds up no article."""

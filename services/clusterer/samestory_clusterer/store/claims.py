@@ -139,8 +139,12 @@ def crew(connection: Connection) -> int:
     return connection.scalar(select(func.count()).where(workers.c.lane == BULK)) or 0
 
 
-def has_all(connection: Connection, worker: int, route: Route) -> bool:
-    return not _any(connection, _on(route), queue.c.worker.is_distinct_from(worker))
+def may_go_on(connection: Connection, worker: int, turn: Turn, count: int) -> bool:
+    """Whether a worker may take its tasks through further steps. Part of a job awaits the rest."""
+    if not turn.step:
+        return True
+    others = _on(turn.route), queue.c.worker.is_distinct_from(worker)
+    return count <= _BULK_ROUND[PUBLISH] and not _any(connection, *others)
 
 
 def claimed(connection: Connection, worker: int) -> list[Task]:

@@ -89,6 +89,21 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """Write under the store's one lock. The block's work is durable when it ends."""
+        with self._locked() as connection:
+            yield connection
+        self.wake()
+
+    def change(self) -> AbstractContextManager[Connection]:
+        """Write beside other transactions, where the database can, and wake no one.
+
+        Events, stories and names must not change so.
+        """
+        if self.path:
+            return self._locked()
+        return self._transaction("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
+
+    @contextmanager
+    def _locked(self) -> Iterator[Connection]:
         lock = "BEGIN IMMEDIATE" if self.path else "SELECT 1 FROM state FOR UPDATE"
         self.check_room()
         try:
@@ -99,24 +114,13 @@ class Database:
                 with suppress(SamestoryError):
                     self.empty_log()  # The failed transaction still takes up room there.
             raise
-        self.wake()
-
-    def change(self) -> AbstractContextManager[Connection]:
-        """Write beside other transactions, where the database can. Events must not change so."""
-        return self.write() if self.path else self._unlocked()
-
-    @contextmanager
-    def _unlocked(self) -> Iterator[Connection]:
-        with self._transaction("SET TRANSACTION ISOLATION LEVEL READ COMMITTED") as connection:
-            yield connection
-        self.wake()
 
     def check_room(self, size: int = 0) -> None:
         if self.path:
             check_room(self.path.parent, size)
 
     def wake(self) -> None:
-        """End every `wait`, as a commit does."""
+        """End every `wait`, as a `write` does."""
         with self._committed:
             self.commits += 1
             self._committed.notify_all()
