@@ -14,6 +14,7 @@ import threading
 import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,7 @@ from samestory_app.runtime.oneoff import events_by_article
 from tests.postgresql import running_postgresql
 
 SETS = ("big/en-2023-10-04", "big/en-2023-10-07", "big/pl-2023-10-16", "events/en-2019-10")
-WARM_UP, STREAM, BATCH, BACKLOG = 60, 400, 20, 20_000
+WARM_UP, BULK, STREAM, BATCH, BACKLOG = 160, 6000, 400, 20, 20_000
 _PAUSE_SECONDS = 2
 
 
@@ -88,8 +89,9 @@ def crew(size, warm_up):
             with on_cores([core]):
                 worker.start("clusterer", "scorer", program=counting if size == 1 else [SAMESTORY])
             workers.append(worker)
-        for batch in batched(warm_up, BATCH // 2):
-            workers[0].client.wait(workers[0].client.ingest(batch).receipt)
+        # The worker that takes a batch in is the first to hear of it.
+        for worker, batch in zip(cycle(workers), batched(warm_up, BATCH)):
+            worker.client.wait(worker.client.ingest(batch).receipt)
         yield workers
 
 
@@ -198,10 +200,15 @@ def main():
     feed = by_date(read_articles([arguments.data / "load" / "feeds-2023-10.jsonl.gz"]).articles)
     if arguments.only != "backlog":
         articles, truth = read_labelled(arguments.data, arguments.scale)
-        # The stream goes on where the largest of the labelled days ends.
+        # The feed goes on where the labelled day with the largest events ends.
         day = max(one.publish_time.seconds for one in articles if one.id.startswith(SETS[1]))
         later = [one for one in feed if one.publish_time.seconds > day]
-        scale_out(articles, truth, later[-WARM_UP:], later[: int(STREAM * arguments.scale)])
+        stream, unlabelled = (
+            int(STREAM * arguments.scale),
+            int(BULK * arguments.scale) - len(articles),
+        )
+        articles += later[:unlabelled]
+        scale_out(articles, truth, feed[:WARM_UP], later[unlabelled : unlabelled + stream])
         print()
     if arguments.only != "workers":
         stored, size = int(1000 * arguments.scale), int(BACKLOG * arguments.scale)

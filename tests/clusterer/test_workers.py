@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 
+import psycopg
 import pytest
 from pydantic import SecretStr
 from sqlalchemy import func, select
@@ -197,7 +198,7 @@ def queued(database, sender, count):
 
 def take(database, worker, last_sender=""):
     with database.change() as connection:
-        while (turn := claims.next_turn(connection, queue.BULK, last_sender)) and not turn.step:
+        while (turn := claims.next_turn(connection, queue.BULK, last_sender)) and turn.admits:
             claims.admit(connection, turn.route)
         if turn:
             claims.claim(connection, worker, turn)
@@ -217,6 +218,43 @@ def test_senders_take_turns_and_a_dead_workers_tasks_are_freed(database, small_r
         dismiss_dead(database)
         with database.read() as connection:
             assert connection.scalar(select(func.count(schema.queue.c.worker))) == len(own)
+
+
+def test_a_worker_that_waits_for_a_job_enriches_the_next(database, small_rounds):
+    queued(database, "a", 3)
+    with ExitStack() as stack:
+        first, second, third = (stack.enter_context(employed(database, queue.BULK)) for _ in "123")
+        assert take(database, first) | take(database, second) == {"a0", "a1", "a2"}
+        queued(database, "a", 6)
+        assert set() < take(database, third) < {"a3", "a4", "a5"}
+
+
+def test_a_hold_that_another_sender_ended_does_not_begin_again(database):
+    def send(number):
+        batch = [Article(id=str(number), title="A headline")]
+        Intake(database, 1000).accept(batch, more_follows=True, sender="slow")
+
+    with employed(database, queue.BULK) as worker:
+        send(1)
+        assert not take(database, worker)
+        queued(database, "quick", 1)
+        send(2)
+        assert take(database, worker) == {"1", "2"}
+
+
+def test_workers_go_on_when_postgresql_drops_their_connections(open_store, new_database, news, ids):
+    with open_store(url := new_database()) as store:
+        store.add(news("quake"))
+        with psycopg.connect(url, autocommit=True) as connection:
+            [[first]] = connection.execute("SELECT max(number) FROM workers")
+            connection.execute(
+                "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
+                " WHERE datname = current_database() AND pid != pg_backend_pid()"
+            )
+            old = f"SELECT 1 FROM workers WHERE number <= {first}"
+            store.until(lambda: not connection.execute(old).fetchall())
+        store.add(news("bridge"))
+        assert store.partition() == {ids(news("quake")), ids(news("bridge"))}
 
 
 def test_on_postgresql_neither_ingest_nor_a_claim_waits_for_a_lock(

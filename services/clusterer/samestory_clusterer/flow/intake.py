@@ -68,11 +68,12 @@ class Intake:
             waiting = queue.count(connection, schema.queue.c.lane <= lane) if batch else 0
             if waiting < self._max_pending:
                 route = queue.Route(lane, sender)
+                holds = more_follows and claims.may_hold(connection, sender)
                 saved = saving.save(connection, list(map(deepcopy, batch)), replace, route)
-                if more_follows:
+                if holds:
                     until = int(time.time()) + HOLD_SECONDS
                     upsert_rows(connection, schema.holds, [(sender, until)])
-                else:
+                elif not more_follows:
                     queue.end_holds(connection)
                 return saved
             queue.end_holds(connection)  # Or the queue could never empty.

@@ -114,8 +114,7 @@ class Round:
     def _remove(self, tasks: Sequence[Task]) -> None:
         """Take out the articles that are deleted or keep failing, and queue what they leave."""
         with self._database.change() as connection:
-            # Should one be sent again before it is gone, it must be indexed again.
-            queue.add_work(connection, tasks, queue.EVERYTHING)
+            queue.leave_index(connection, tasks)
         unindex(self._peers, [task.id for task in tasks])
         with self._database.write() as connection:
             regrouped, republished = detach(connection, tasks)

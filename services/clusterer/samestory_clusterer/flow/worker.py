@@ -1,6 +1,7 @@
 """The thread that works off one lane of the queue, beside those of any other clusterers."""
 
 import threading
+import time
 
 from sqlalchemy import update
 
@@ -18,6 +19,7 @@ from samestory_clusterer.store.election import check_employed, employed
 # An article that another worker is deleting goes missing for a moment. That is no problem yet.
 _QUIET_RETRIES = 3
 _RETRY_SECONDS = 0.1
+_ROLL_CALL_SECONDS = 5
 
 
 class Worker(Retrying):
@@ -33,7 +35,7 @@ class Worker(Retrying):
         self._lane, self._database, self._peers, self._settings = lane, database, peers, settings
         self._number, self._sender = 0, ""
         self._index_checked = self._holding = self._blameless = False
-        self._collisions = 0
+        self._collisions, self._next_roll_call = 0, 0.0
 
     def _take_seat(self) -> None:
         with employed(self._database, self._lane) as self._number:
@@ -61,15 +63,18 @@ class Worker(Retrying):
     def _take_turn(self) -> None:
         commits = self._database.commits
         with self._database.read() as connection:
-            if turn := claims.next_turn(connection, self._lane, self._sender):
+            turn = claims.next_turn(connection, self._lane, self._sender)
+            if turn or time.monotonic() >= self._next_roll_call:
                 check_employed(connection, self._number)
+                self._next_roll_call = time.monotonic() + _ROLL_CALL_SECONDS
         if not turn:
+            self._sender = ""
             self._report("")
             self._database.wait(commits)
         elif not self._index_checked:
             check_index(self._database, self._peers)
             self._index_checked = True
-        elif turn.route.lane == queue.WAITING:
+        elif turn.admits:
             with self._database.change() as connection:
                 claims.admit(connection, turn.route)
         else:

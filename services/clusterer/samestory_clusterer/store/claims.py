@@ -1,9 +1,21 @@
 """Which tasks a worker takes next. Any number of workers take from the one queue."""
 
 import time
+from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, exists, func, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    bindparam,
+    exists,
+    func,
+    select,
+    union_all,
+    update,
+)
 
 from samestory_clusterer.store.queue import (
     BULK,
@@ -32,12 +44,25 @@ _SMALLEST_SHARE = 60
 _FREE = queue.c.worker.is_(None)
 _BY_TIME = articles.c.published.nulls_last(), articles.c.digest, articles.c.id
 _BY_HOME = func.coalesce(articles.c.home, articles.c.event_id), articles.c.digest
+_NEXT_IN_LANE = select(func.min(queue.c.sender)).where(queue.c.sender > bindparam("after"))
+_NEXT_SENDER = select(
+    func.min(
+        union_all(*(_NEXT_IN_LANE.where(queue.c.lane == lane) for lane in (BULK, WAITING)))
+        .subquery()
+        .c[0]
+    )
+)
 
 
 class Turn(NamedTuple):
     route: Route
     step: int = 0
     """The step that a job is at. In the quick lanes, articles are taken at any."""
+
+    @property
+    def admits(self) -> bool:
+        """Whether all there is to do is to make a job of what waits."""
+        return self.route.lane == WAITING and not self.step
 
 
 def _on(route: Route) -> ColumnElement[bool]:
@@ -49,12 +74,21 @@ def _any(connection: Connection, *conditions: ColumnElement[bool]) -> bool:
     return bool(connection.scalar(select(exists().where(*conditions))))
 
 
+def _is_free(connection: Connection, route: Route, step: int) -> bool:
+    return _any(connection, _on(route), queue.c.step == step, _FREE)
+
+
 def _held(sender: str) -> ColumnElement[bool]:
     return exists().where(holds.c.sender == sender, holds.c.until > int(time.time()))
 
 
 def is_held(connection: Connection, sender: str) -> bool:
     return bool(connection.scalar(select(_held(sender))))
+
+
+def may_hold(connection: Connection, sender: str) -> bool:
+    """Articles whose hold has ended are not held again, since someone may be waiting for them."""
+    return is_held(connection, sender) or not _any(connection, _on(Route(WAITING, sender)))
 
 
 def is_rebuilding(connection: Connection) -> bool:
@@ -69,26 +103,35 @@ def next_turn(connection: Connection, lane: int, last_sender: str) -> Turn | Non
     if lane != BULK:
         found = _any(connection, queue.c.lane == lane, _FREE) and not is_rebuilding(connection)
         return Turn(Route(lane)) if found else None
-    senders = {*_senders(connection, BULK), *_senders(connection, WAITING)}
-    if REBUILD.sender in senders and is_rebuilding(connection):
-        senders = {REBUILD.sender}
-    for sender in sorted(senders, key=lambda sender: (sender <= last_sender, sender)):
-        route = Route(BULK, sender)
-        if step := connection.scalar(select(func.min(queue.c.step)).where(_on(route))):
-            if _any(connection, _on(route), queue.c.step == step, _FREE):
-                return Turn(route, step)
-        elif not is_held(connection, sender):
-            return Turn(Route(WAITING, sender))
+    for sender in (
+        [REBUILD.sender] if is_rebuilding(connection) else _senders(connection, last_sender)
+    ):
+        job, coming = Route(BULK, sender), Route(WAITING, sender)
+        step = connection.scalar(select(func.min(queue.c.step)).where(_on(job)))
+        if step and _is_free(connection, job, step):
+            return Turn(job, step)
+        if not is_held(connection, sender):
+            if not step:
+                return Turn(coming)
+            if _is_free(connection, coming, INDEX):  # Other workers are finishing the job's step.
+                return Turn(coming, INDEX)
     return None
 
 
-def _senders(connection: Connection, lane: int) -> list[str]:
-    """One step along the index for each, where DISTINCT would read all their rows."""
-    first = select(func.min(queue.c.sender)).where(queue.c.lane == lane)
-    found = [""]
-    while sender := connection.scalar(first.where(queue.c.sender > found[-1])):
-        found.append(sender)
-    return found[1:]
+def _senders(connection: Connection, last: str) -> Iterator[str]:
+    """Yield those with a job or with one to come, beginning after the `last` and ending with it."""
+
+    def after(sender: str) -> Iterator[str]:
+        # One step along the index for each, where DISTINCT would read all their rows.
+        while sender := connection.scalar(_NEXT_SENDER, {"after": sender}):
+            yield sender
+
+    later = set()
+    for sender in after(last):
+        later.add(sender)
+        yield sender
+    if last:
+        yield from takewhile(lambda sender: sender not in later, after(""))
 
 
 def _lockable(route: Route, order: tuple[Any, ...], most: int) -> Select[Any]:
@@ -144,7 +187,8 @@ def may_go_on(connection: Connection, worker: int, turn: Turn, count: int) -> bo
     if not turn.step:
         return True
     others = _on(turn.route), queue.c.worker.is_distinct_from(worker)
-    return count <= _BULK_ROUND[PUBLISH] and not _any(connection, *others)
+    small = turn.route.lane == BULK and count <= _BULK_ROUND[PUBLISH]
+    return small and not _any(connection, *others)
 
 
 def claimed(connection: Connection, worker: int) -> list[Task]:

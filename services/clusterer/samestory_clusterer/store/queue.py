@@ -41,6 +41,10 @@ class Task(NamedTuple):
     attempts: int
 
 
+# More work makes no article wait longer that is in a quick lane, or that the index is missing.
+_STAYS = (
+    f"queue.lane < excluded.lane AND (queue.lane < {BULK} OR queue.sender = '{REBUILD.sender}')"
+)
 _MORE_WORK = f"""(article) DO UPDATE SET
     work = queue.work | excluded.work,
     step = (queue.work | excluded.work) & -(queue.work | excluded.work),
@@ -49,9 +53,8 @@ _MORE_WORK = f"""(article) DO UPDATE SET
     attempts = CASE WHEN queue.failed IS NULL THEN queue.attempts ELSE 0 END,
     receipt = CASE WHEN queue.failed IS NULL AND queue.receipt < excluded.receipt
         THEN queue.receipt ELSE excluded.receipt END,
-    lane = CASE WHEN queue.lane < excluded.lane AND queue.lane < {BULK}
-        THEN queue.lane ELSE excluded.lane END,
-    sender = excluded.sender,
+    lane = CASE WHEN {_STAYS} THEN queue.lane ELSE excluded.lane END,
+    sender = CASE WHEN {_STAYS} THEN queue.sender ELSE excluded.sender END,
     -- An edit takes an article away from its worker, unless that is writing it to the index.
     worker = CASE WHEN queue.worker IS NULL OR (excluded.lane = {EDITS} AND queue.step > {INDEX})
         THEN excluded.worker ELSE queue.worker END"""
@@ -118,9 +121,10 @@ def untouched(tasks: Sequence[Task]) -> ColumnElement[bool]:
     return _rows(tasks) & among(queue.c.version, {task.version for task in tasks})
 
 
-def add_work(connection: Connection, tasks: Sequence[Task], work: int) -> None:
-    more = _left(queue.c.work.bitwise_or(work))
-    connection.execute(update(queue).where(_rows(tasks)).values(more))
+def leave_index(connection: Connection, tasks: Sequence[Task]) -> None:
+    """Should one of these be sent again before it is gone, it must be indexed again, and soon."""
+    again = _left(queue.c.work.bitwise_or(EVERYTHING))
+    connection.execute(update(queue).where(_rows(tasks)).values(**again, lane=EDITS))
 
 
 def finish(connection: Connection, tasks: Sequence[Task], work: int) -> None:
