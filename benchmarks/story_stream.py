@@ -1,5 +1,6 @@
 """Stories from a stream against those of a one-off run: python -m benchmarks.story_stream DATA_DIR
 
+The shipped model was fitted on one-off runs of these sets, which flatters those, so give --models.
 With --feeds, unlabelled feed items are streamed instead, and the largest stories are listed.
 """
 
@@ -11,6 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from statistics import mean
 
+from benchmarks.folds import FOLDS
 from benchmarks.harness import print_table
 from benchmarks.stream import BATCH, read_dated
 from samestory.limits import batched
@@ -61,9 +63,13 @@ def stream(client, articles, size, after_batch=lambda batch: None):
     return [*(kinds[kind] for kind in logged), "yes" if mirror == listed else "NO"]
 
 
-def rows(data, names):
-    settings, scores = load_settings(), []
+def rows(data, names, models):
+    scores = []
     for name in names:
+        fold = next(number for number, its in enumerate(FOLDS) if name in its)
+        settings = load_settings(
+            assignments=[f"scorer.model={models}/fold-{fold}.json"] if models else []
+        )
         file, truth = read_labelled(data, name)
         with clustered(settings, file) as (client, _):
             once = compare(truth, stories_by_article(client))
@@ -108,6 +114,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", nargs="+", default=SETS)
+    parser.add_argument("--models", type=Path, help="the folder of `quality --keep`")
     parser.add_argument("--feeds", action="store_true")
     parser.add_argument("--first", type=int, default=0, help="feed items to skip")
     parser.add_argument("--count", type=int, help="feed items to stream; all by default")
@@ -117,7 +124,8 @@ def main():
         follow_feeds(arguments.data, arguments.first, arguments.count)
         return
     header = ["Set", "B-cubed one-off", "Streamed", "Pairwise one-off", "Streamed"]
-    print_table([*header, "Merges", "Splits", "Watch = List"], rows(arguments.data, arguments.sets))
+    found = rows(arguments.data, arguments.sets, arguments.models)
+    print_table([*header, "Merges", "Splits", "Watch = List"], found)
 
 
 if __name__ == "__main__":

@@ -117,8 +117,9 @@ def test_a_streamed_story_keeps_its_id_and_its_first_event_learns_of_it(store, s
     assert created.kind == pb.CHANGE_KIND_CREATED
 
 
-def test_a_story_that_has_not_grown_by_half_is_judged_as_one_node(store, saga, monkeypatch):
+def test_a_story_that_has_hardly_grown_is_judged_as_one_node(store, saga, monkeypatch):
     store.add(saga("leak", "raid", "resignation"))
+    monkeypatch.setattr(story_region, "JOINT_GROWTH", 2)
     sizes, group = [], story_judging.group_nodes
     monkeypatch.setattr(
         story_judging,
@@ -126,7 +127,7 @@ def test_a_story_that_has_not_grown_by_half_is_judged_as_one_node(store, saga, m
         lambda nodes, *rest: sizes.append(sorted(n.events for n in nodes)) or group(nodes, *rest),
     )
     store.add(saga("charges")[:1])
-    monkeypatch.setattr(story_region, "GROWTH", 1.1)
+    monkeypatch.setattr(story_region, "JOINT_GROWTH", 1.1)
     store.add(saga("charges")[1:])
     assert sizes == [[1, 3], [1, 1, 1, 1]]
     assert story(store, "leak").event_count == 4

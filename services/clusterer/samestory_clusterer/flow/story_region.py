@@ -14,6 +14,10 @@ from samestory_clusterer.store.stories import Entry, Sums, counts_in, read_entri
 from samestory_clusterer.store.story_corrections import corrected_events, story_rules
 from samestory_clusterer.stories.placing import Node, without
 
+# Judged against a story's sum, events join a little too readily, and only regrouping neighbouring
+# stories together undoes that. It is done when they have so many times the articles they had.
+JOINT_GROWTH = 1.1
+
 _of = story_events.c
 
 
@@ -38,7 +42,7 @@ class Region:
 
         Those that are `due` are judged anew. `near` names lone events and stories to take in.
         `regroup` names the stories all of whose events are judged anew; with None, it is those
-        that have grown by half.
+        that have grown enough.
         """
         self._connection, self._due, self.old = connection, due, old
         self.entries: Entries = dict(new)
@@ -94,6 +98,7 @@ class Region:
             seen |= wanted
             found = read_sums(self._connection, filter(None, wanted))
             self.stories |= found
+            opening = self._grown(found) if regroup is None else regroup
             for id_, sums in found.items():
                 rest = sums.counts.copy()
                 for old in gone[id_]:
@@ -101,8 +106,7 @@ class Region:
                 profiles = [old.profile for old in gone[id_]]
                 if id_ in corrected or not all([sums.profile, *profiles]):
                     continue
-                grown = sums.counts["articles"] >= GROWTH * sums.judged
-                if grown if regroup is None else id_ in regroup:
+                if id_ in opening:
                     self.regrouped.add(id_)
                 elif rest["events"] > 1:
                     self.rests[id_] = sums._replace(counts=rest)
@@ -112,6 +116,15 @@ class Region:
         left = without([self.rests[id_].profile for id_ in parts], list(parts.values()))
         for id_, profile in zip(parts, left, strict=True):
             self.rests[id_] = self.rests[id_]._replace(profile=profile)
+
+    def _grown(self, stories: Mapping[str, Sums]) -> Collection[str]:
+        """All, if they have grown enough together, and else those that have on their own."""
+        sizes = {id_: sums.counts["articles"] for id_, sums in stories.items()}
+        coming = sum(one.size for one in self.old.values() if not one.story_id)
+        judged = sum(sums.judged for sums in stories.values())
+        if sum(sizes.values()) + coming >= JOINT_GROWTH * judged:
+            return stories.keys()
+        return {id_ for id_, sums in stories.items() if sizes[id_] >= GROWTH * sums.judged}
 
     def _event_node(self, entry: Entry) -> Node:
         id_, story, home = entry.event_id, entry.story_id, entry.home or entry.story_id
