@@ -6,6 +6,7 @@ with them, and scores only that. Either way the result follows from the rows and
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from math import ceil, sqrt
 from typing import Any, Generic
@@ -84,27 +85,39 @@ class DenseRows(Rows[Floats]):
         return queries @ self._rows[rows].T
 
     def _shortlist(self, queries: Floats, count: int, allowed: Bools) -> tuple[Ints, Floats]:
-        import faiss
-
         bits = np.packbits(allowed, bitorder="little")
-        chosen = faiss.IDSelectorBitmap(bits)
-        cells = min(ceil(_CELLS_VISITED / allowed.mean()), self._index.nlist)
-        options = faiss.SearchParametersIVF(sel=chosen, nprobe=cells)
-        found = np.sort(self._index.search(queries, ceil(count / _SHARED_ROWS), params=options)[1])
+        with _faiss() as faiss:
+            chosen = faiss.IDSelectorBitmap(bits)
+            cells = min(ceil(_CELLS_VISITED / allowed.mean()), self._index.nlist)
+            options = faiss.SearchParametersIVF(sel=chosen, nprobe=cells)
+            _, found = self._index.search(queries, ceil(count / _SHARED_ROWS), params=options)
+        found.sort()
         return found, np.array(list(map(self._products, queries, found)))
 
     @cached_property
     def _index(self) -> Any:
         """Faiss's inverted file, with a byte for each dimension."""
-        import faiss
-
         count, dimensions = self._rows.shape
         cells = ceil(1.5 * sqrt(count))
-        index = faiss.index_factory(dimensions, f"IVF{cells},SQ8", faiss.METRIC_INNER_PRODUCT)
-        index.cp.niter, index.cp.min_points_per_centroid = 5, 1
-        index.train(self._rows[:: max(count // (cells * _TRAINED_PER_CELL), 1)])
-        index.add(self._rows)
+        with _faiss() as faiss:
+            index = faiss.index_factory(dimensions, f"IVF{cells},SQ8", faiss.METRIC_INNER_PRODUCT)
+            index.cp.niter, index.cp.min_points_per_centroid = 5, 1
+            index.train(self._rows[:: max(count // (cells * _TRAINED_PER_CELL), 1)])
+            index.add(self._rows)
         return index
+
+
+@contextmanager
+def _faiss() -> Iterator[Any]:
+    """On one thread: OpenMP's others spin while they wait, and hang a forked child."""
+    import faiss
+
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield faiss
+    finally:
+        faiss.omp_set_num_threads(threads)
 
 
 class SparseRows(Rows[csr_array]):

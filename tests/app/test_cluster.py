@@ -101,8 +101,11 @@ def test_each_preset_finds_much_of_the_english_sample(sample, preset):
     assert figures["pairwise_f1"] > 0.4
 
 
-@pytest.mark.parametrize(("name", "floor"), [("gvc", 0.92), ("sea", 0.90)])
-def test_quality_holds_whatever_the_order_and_the_ids(shared_data, name, floor):
+@pytest.mark.parametrize(
+    ("name", "floor", "exact"), [("gvc", 0.92, 999), ("sea", 0.90, 999), ("sea", 0.90, 50)]
+)
+def test_quality_holds_whatever_the_order_and_the_ids(shared_data, name, floor, exact, monkeypatch):
+    monkeypatch.setattr("samestory.nearest.EXACT_ROWS", exact)
     file = read_articles([shared_data / "events" / f"{name}.jsonl.gz"])
     result = evaluate_file(load_settings(), name, file)
     assert result.figures["bcubed_f1"] >= floor
