@@ -74,6 +74,7 @@ def _features(
             "glosses": _terms(words),
             "entities": _terms(names),
             "numbers": _terms(filter(str.isdigit, words)),
+            "days": _terms(re.findall("Monday", text)),
         },
     )
 
