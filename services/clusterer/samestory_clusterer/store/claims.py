@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from itertools import takewhile
+from math import ceil
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
@@ -170,11 +171,11 @@ def _share(connection: Connection, turn: Turn) -> int:
         return MAX_JOB
     most = _BULK_ROUND.get(turn.step, _BULK_ROUND[PUBLISH])
     sharing = max(crew(connection), 1)
-    left = select(queue.c.article).where(_on(turn.route), queue.c.step == turn.step, _FREE)
+    left = select(queue.c.article).where(_on(turn.route), queue.c.step == turn.step)
     count = connection.scalar(
         select(func.count()).select_from(left.limit(most * sharing).subquery())
     )
-    return max((count or 0) // sharing, _SMALLEST_SHARE)
+    return max(ceil((count or 0) / sharing), _SMALLEST_SHARE)
 
 
 def crew(connection: Connection) -> int:
