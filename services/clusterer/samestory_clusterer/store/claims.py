@@ -39,7 +39,7 @@ QUICK_ROUND = 100
 MAX_JOB = 50_000
 # Rounds of a job. Smaller ones load the same neighbours more often; larger ones of the steps that
 # commit a round at once would keep the store's lock from a correction.
-_BULK_ROUND = {DELETE: 250, INDEX: 960, SCORE: 2000, PUBLISH: 500}
+_BULK_ROUND = {DELETE: 250, INDEX: 960, SCORE: 5000, PUBLISH: 500}
 _SMALLEST_SHARE = 60
 
 _FREE = queue.c.worker.is_(None)
