@@ -130,6 +130,25 @@ def test_a_description_that_a_correction_overtook_is_made_again(store, news, ids
     assert set(event.article_ids) == ids([late, *quake, rates])
 
 
+def test_a_description_that_a_revision_overtook_quotes_no_old_text(
+    store, news, small_rounds, monkeypatch
+):
+    [late, *bridge] = news("bridge")
+    store.add(bridge)
+    for article in bridge:
+        article.title += " overnight"
+        article.text = article.text.replace(" the ", " that ")
+    with stalled(monkeypatch, publishing, "describe") as reached:
+        receipt = store.ingest([late]).receipt
+        reached()
+        store.ingest(bridge, replace=True)
+        store.until(lambda: store.status().backlog.pending_count == 1)
+        [revised] = store.events()
+    store.wait(receipt)
+    [event] = store.events()
+    assert (event.headline, event.summary) == (revised.headline, revised.summary)
+
+
 def test_a_large_event_takes_articles_without_being_read_whole(store, news, ids, monkeypatch):
     monkeypatch.setattr(reclustering, "_SAMPLE", 2)
     monkeypatch.setattr(reclustering, "_GROWTH", 100)

@@ -3,6 +3,7 @@
 It is worked out from a snapshot, beside other workers. Publishing makes events of the homes.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -38,6 +39,7 @@ class Known:
 
     def __init__(self, enricher: Enriching) -> None:
         self._enricher = enricher
+        self.since = int(time.time())
         self.features: dict[str, ArticleFeatures] = {}
         self.scored: tuple[set[int], Edges] = set(), NO_EDGES
         """The articles that it scored, and their edges."""
