@@ -122,9 +122,8 @@ def note_backlog(client: Client) -> None:
     """Say so if what is about to be shown is not all there is."""
     status = client.status()
     if pending := status.backlog.pending_count:
-        advice = (
-            "" if status.writer else "; `samestory serve` or `samestory store finish` does that"
-        )
+        idle = not status.worker_count
+        advice = "; `samestory serve` or `samestory store finish` does that" if idle else ""
         err.print(f"samestory: {pending:,} article(s) are still to be clustered{advice}")
     if failed := status.backlog.failed_count:
         err.print(f"samestory: {failed:,} article(s) were set aside; see `samestory store failed`")
