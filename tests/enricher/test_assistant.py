@@ -37,3 +37,14 @@ def test_no_process_starts_for_a_small_run_or_beside_a_model(preset, count):
     with closing(Assistant(load_settings(None, preset))) as assistant:
         assistant.expect(count)
         assert assistant._child is None
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("executable", None), ("executable", "/no/python"), ("frozen", True)]
+)
+def test_a_program_without_an_interpreter_does_without_it(name, value, monkeypatch):
+    monkeypatch.setattr(module, "CORES", 2)
+    monkeypatch.setattr(module.sys, name, value, raising=False)
+    with closing(Assistant(load_settings(None, "fast"))) as assistant:
+        assistant.expect(10_000)
+        assert assistant._child is None

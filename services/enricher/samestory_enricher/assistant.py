@@ -3,6 +3,7 @@
 Importing this is quick, so that the process can start while its parent is still loading.
 """
 
+import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -36,7 +37,10 @@ class Assistant:
         """Start the process, if it pays for a run of so many articles."""
         settings = self._settings
         modelless = vector_kind(settings) == "fast" and settings.entities.recognizer == "capitals"
-        with self._starting:
+        # A program that embeds Python may name no interpreter, and a frozen one names itself.
+        if not sys.executable or getattr(sys, "frozen", False):
+            return
+        with self._starting, suppress(OSError):
             if modelless and CORES > 1 and count >= _WORTHWHILE and not self._child:
                 self._child = Child(f"{__name__}_worker", settings)
                 threading.Thread(target=self._await, args=[self._child], daemon=True).start()
