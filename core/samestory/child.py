@@ -33,16 +33,11 @@ class Child:
 
     def ask(self, *request: object) -> Any:
         """Return the answer, or raise the child's SamestoryError, or Ended."""
-        # The next request is sent while this one is worked on, and answers are read in turn.
-        with self._sending:
-            self._send(request)
-            self._receiving.acquire()
         try:
-            answer = pickle.load(self._process.stdout)
-        except (EOFError, ValueError, pickle.UnpicklingError):
-            raise Ended("a child process ended") from None
-        finally:
-            self._receiving.release()
+            answer = self._exchange(request)
+        except KeyboardInterrupt:
+            self.close()  # A notebook goes on, and its next request would get this one's answer.
+            raise
         if isinstance(answer, SamestoryError):
             raise answer
         return answer
@@ -50,6 +45,18 @@ class Child:
     def close(self) -> None:
         with suppress(BrokenPipeError), self._process:
             self._process.kill()
+
+    def _exchange(self, request: object) -> Any:
+        # The next request is sent while this one is worked on, and answers are read in turn.
+        with self._sending:
+            self._send(request)
+            self._receiving.acquire()
+        try:
+            return pickle.load(self._process.stdout)
+        except (EOFError, ValueError, pickle.UnpicklingError):
+            raise Ended("a child process ended") from None
+        finally:
+            self._receiving.release()
 
     def _send(self, message: object) -> None:
         # Reading the answer finds that the child has ended, or was closed.
