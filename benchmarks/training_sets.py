@@ -11,29 +11,29 @@ from typing import Any
 
 from benchmarks.formulaic import formulaic_news
 from benchmarks.harness import read_jsonl
+from samestory.limits import batched
 from samestory_app.files.output import write_lines
 
-LABELS = Path(__file__).with_name("labels")
+LABELS, INVENTED = (Path(__file__).with_name(name) for name in ("labels", "invented"))
 Row = dict[str, Any]
 
 ORDINARY = (
     "ecb", "gvc", "sea", "allsides", "de-2024-03-01", "de-2025-03-01", "en-2019-10", "en-2020-03",
 )  # fmt: skip
 BIG = ("en-2023-10-04", "en-2023-10-07", "pl-2023-10-16", "groundnews-2025")
-FURTHER = (
-    "en-2017-05", "en-2017-08", "en-2017-10", "en-2018-06", "en-2023-10-05", "en-2023-10-14",
-    "en-2023-10-19", "pl-2023-10-12", "zh-2026-07-26", "zh-2026-07-28",
-)  # fmt: skip
+# The model-labelled sets, by their use. Those set aside serve the published figures alone: make no
+# choice of design with their figures in view.
+TUNED, FURTHER, SET_ASIDE = (
+    tuple(sorted(path.stem for path in (LABELS / use).iterdir()))
+    for use in ("tuning", "further", "aside")
+)
 # The embedding is tuned on none of these, nor on anything else from their days.
-SCORED = (*ORDINARY, *BIG, *FURTHER)
-# Make choices of design without these, so that they serve the published figures alone.
-SET_ASIDE = frozenset(SCORED) - {
-    "sea", "allsides", "de-2024-03-01", "en-2019-10", "en-2023-10-07", "pl-2023-10-16",
-    "groundnews-2025",
-}  # fmt: skip
+DEVELOPMENT = (*ORDINARY, *BIG, *FURTHER)
+SCORED = (*DEVELOPMENT, *SET_ASIDE)
 # Parts of public sets that are left to the scoring model: each set, its parts, and which of them.
 UNTUNED = {"allsides-leads-3": ("allsides-leads", 6, 2), "uci-headlines-2": ("uci-headlines", 6, 1)}
-TUNED = sorted({path.stem for path in LABELS.glob("*.txt")} - set(SCORED))
+# So many invented days make one corpus, in which each day has lookalikes from the others.
+_INVENTED_TOGETHER = 6
 
 
 def headline(row: Row) -> str:
@@ -46,12 +46,14 @@ def labelled(data: Path, name: str) -> list[Row]:
         return _part(data, *UNTUNED[name])
     if name in ORDINARY or name in BIG:
         return read_jsonl(data / ("big" if name in BIG else "events") / f"{name}.jsonl.gz")
-    return _model_labelled(data, LABELS / f"{name}.txt")
+    [path] = LABELS.glob(f"*/{name}.txt")
+    return _model_labelled(data, path)
 
 
 @cache
 def _feeds(data: Path) -> dict[str, Row]:
-    return {row["id"]: row for path in (data / "load").glob("*.gz") for row in read_jsonl(path)}
+    paths = [*(data / "load").glob("*.gz"), data / "training" / "fr-stories.jsonl.gz"]
+    return {row["id"]: row for path in paths for row in read_jsonl(path)}
 
 
 def _model_labelled(data: Path, path: Path) -> list[Row]:
@@ -75,10 +77,25 @@ def _model_labelled(data: Path, path: Path) -> list[Row]:
 
 def tuning_sets(data: Path) -> Iterator[tuple[str, list[Row]]]:
     """What the transformers learn from, without any headline of a scored set."""
-    held_out = {headline(row) for name in SCORED for row in labelled(data, name)} - {""}
+    held_out = {headline(row) for name in DEVELOPMENT for row in labelled(data, name)} - {""}
     for name, rows in (*((name, labelled(data, name)) for name in TUNED), *_public(data)):
         yield name, [row for row in rows if headline(row) not in held_out]
     yield "formulaic", formulaic_news(seed=0, events=30)
+    for number, days in enumerate(batched(sorted(INVENTED.glob("*.txt")), _INVENTED_TOGETHER)):
+        yield f"invented-{number + 1}", [row for day in days for row in _invented(day)]
+
+
+def _invented(path: Path) -> Iterator[Row]:
+    """A line has an event or "-", a language, a headline and a lead. All of a file are one story,
+    but for the events that begin with "other-"."""
+    for number, line in enumerate(path.read_text("utf-8").splitlines()):
+        event, _, title, text = line.split("|")
+        yield {
+            "title": title,
+            "text": text,
+            "event": f"{path.stem} {number if event == '-' else event}",
+            "story": None if event.startswith("other-") else path.stem,
+        }
 
 
 def _public(data: Path) -> Iterator[tuple[str, list[Row]]]:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from benchmarks.descriptions import UNSEEN, rows_of
 from benchmarks.harness import read_jsonl
-from benchmarks.training_sets import SET_ASIDE, headline
+from benchmarks.training_sets import DEVELOPMENT, headline
 from samestory.prose.cues import COMMENT_WORDS, bag_of
 from samestory.prose.reports import stems_of
 from samestory.prose.seams import gap_cues, gaps, run_on_cues, seams_of
@@ -39,7 +39,7 @@ class Page(NamedTuple):
 
 
 def read_pages(data: Path) -> list[Page]:
-    barred = {headline(row) for name in (*SET_ASIDE, *UNSEEN) for row in rows_of(data, name)}
+    barred = {headline(row) for name in (*DEVELOPMENT, *UNSEEN) for row in rows_of(data, name)}
     rows = [row for path in sorted((data / "load").glob("*.gz")) for row in read_jsonl(path)]
     unique = {headline(row): row for row in rows if row.get("outlet") and row.get("title")}
     return [
