@@ -1,8 +1,11 @@
 """Scoring models that have never seen the set they are used on."""
 
 import pickle
+import random
+import re
 import tempfile
 import zlib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -23,15 +26,29 @@ from samestory_scorer.combination import ScoringModel
 from samestory_scorer.scoring import PairScorer, create_scorers
 from samestory_scorer.training.fitting import fit_refinement, with_costly
 
-# Sets that share headlines are in one fold.
-FOLDS = (
-    ("allsides", "en-2019-10", "en-2020-03", "pl-2023-10-16", "zh-2026-07-26"),
-    ("ecb", "de-2024-03-01", "en-2023-10-07", "en-2017-05", "en-2023-10-19", "pl-2023-10-12"),
-    ("gvc", "groundnews-2025", "de-2025-03-01", "en-2017-08", "en-2018-06", "en-2023-10-05"),
-    ("sea", "en-2023-10-04", "en-2017-10", "en-2023-10-14", "zh-2026-07-28"),
+# Sets that share days or headlines are in one fold.
+FOLDS = tuple(
+    tuple(name for name in training_sets.SCORED if re.search(pattern, name))
+    for pattern in (
+        "2023-10-0[3-6]|en-2017-0|de-2024|zh-2026-07-28|^sea",
+        "2023-10-0[78]|en-2017-10|en-2018|zh-2026-07-2[56]|^fr-|^ecb",
+        "2023-10-1[12]|de-2025|groundnews|^gvc",
+        "2023-10-1[4-9]|en-2019|en-2020|allsides",
+    )
 )
+# A search or an aggregator gives events without the background of lone articles, and often without
+# dates. These sets are also shown that way: each with the least size of an event that is kept, and
+# the share of its articles that are bare headlines.
+_CONDENSED = {
+    f"{name}-condensed": (name, least, bare)
+    for pattern, least, bare in (
+        (r"en-2023-10-(03|05|08|12|14|16|19)|zh-2026-07-2[68]|pl-2023-10-12", 6, 0.5),
+        (r"en-2017-..|en-2018-06|en-2019-09", 3, 0),
+    )
+    for name in training_sets.SCORED
+    if re.fullmatch(pattern, name)
+}
 _FORMULAIC = {"formulaic": (1, 14), "series-1": (2, 40, True), "series-2": (3, 8, True)}
-UNSCORED = (*training_sets.TUNED, *training_sets.UNTUNED, *_FORMULAIC)
 SIGNALS = (
     "embedding", "lexical", "lead-words", "title-words", "spelling", "glosses", "entities",
     "entity-jaccard", "numbers", "days", "conflict", "other-occasion", "time", "other-outlet",
@@ -41,17 +58,39 @@ SIGNALS = (
 def read_set(data: Path, name: str) -> ArticleFile:
     if name in _FORMULAIC:
         rows = formulaic_news(*_FORMULAIC[name])
+    elif name in _CONDENSED:
+        rows = _condensed(data, *_CONDENSED[name])
     else:
         rows = training_sets.labelled(data, name)
-    if name in training_sets.FURTHER:
-        taken = set(map(training_sets.headline, training_sets.labelled(data, "allsides")))
+    if name in training_sets.FURTHER or name in training_sets.SET_ASIDE:
+        tuned = training_sets.TUNED if name in training_sets.SET_ASIDE else ()
+        taken = _headlines(data, ("allsides", *tuned))
         rows = [row for row in rows if training_sets.headline(row) not in taken]
+    if name in training_sets.SET_ASIDE and name.startswith("de-"):
+        # Front pages give no times, and so these teach what to do without.
+        rows = [row | {"published": None} for row in rows]
     if name == "groundnews-2025":  # Its stories are partial.
         rows = [row | {"story": None} for row in rows]
     with tempfile.TemporaryDirectory() as folder:
         write_lines(rows, path := Path(folder, "set.jsonl"))
         file = read_articles([path])
     return replace(file, tables=[])
+
+
+def _condensed(data: Path, name: str, least: int, bare: float) -> list[training_sets.Row]:
+    rows = training_sets.labelled(data, name)
+    sizes, chance = Counter(row["event"] for row in rows if row["event"]), random.Random(0)
+    return [
+        row | {"published": None, "story": None} | ({"text": ""} if chance.random() < bare else {})
+        for row in rows
+        if sizes[row["event"]] >= least
+    ]
+
+
+@cache
+def _headlines(data: Path, names: tuple[str, ...]) -> set[str]:
+    rows = (row for name in names for row in training_sets.labelled(data, name))
+    return set(map(training_sets.headline, rows))
 
 
 @dataclass
@@ -79,7 +118,6 @@ class Study:
     ) -> None:
         """If there are embedding `models`, the sets take turns with them."""
         self.settings, self._data, self._keep, self._models = settings, data, keep, models
-        self.tuned = vector_kind(settings) == "default"
         # The generic model is fitted to no scored set, so that any embedder can be tried on them.
         self.uses_scored = vector_kind(settings) != "generic"
         self._scorers = create_scorers(settings, SIGNALS)
@@ -96,15 +134,20 @@ class Study:
 
     def _lesson_of(self, name: str) -> Lesson:
         one = self.enriched(name)
-        fresh = not (self.tuned and name in training_sets.TUNED)
-        return replace(Lesson.of(one.pairs, one.file, self._scorers), fresh=fresh)
+        return Lesson.of(one.pairs, one.file, self._scorers)
 
     def without(self, left_out: Sequence[str]) -> ScoringModel:
-        scored = [
-            name for name in training_sets.SCORED if self.uses_scored and name not in left_out
+        scored = (*training_sets.SCORED, *_CONDENSED) if self.uses_scored else ()
+        lessons = [
+            self._lesson(name)
+            for name in (*scored, *training_sets.UNTUNED, *_FORMULAIC)
+            if name.removesuffix("-condensed") not in left_out
         ]
+        further = list(map(self._lesson, training_sets.TUNED))
         finder = EventFinder(self.settings, None, PairScorer(self.settings))
-        return fit_scoring(finder, list(map(self._lesson, (*scored, *UNSCORED))), self._scorers)
+        if vector_kind(self.settings) == "default":
+            return fit_scoring(finder, lessons, self._scorers, tuned_on=further)
+        return fit_scoring(finder, lessons + further, self._scorers)
 
     def with_reranking(self, model: ScoringModel, names: Sequence[str]) -> ScoringModel:
         """Learn how far to trust the cross-encoder, on sets that it has not seen."""

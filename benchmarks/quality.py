@@ -1,6 +1,7 @@
 """The quality of events and stories on the scored sets, each left out of all fitting."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
@@ -12,7 +13,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from benchmarks.folds import FOLDS, Enriched, Study
 from benchmarks.harness import print_table
-from benchmarks.training_sets import BIG, FURTHER, ORDINARY, SCORED, SET_ASIDE
+from benchmarks.training_sets import BIG, DEVELOPMENT, FURTHER, ORDINARY, SCORED, SET_ASIDE
 from samestory.features import ArticleTable
 from samestory.logs import configure_logs
 from samestory.spaces import vector_kind
@@ -28,11 +29,12 @@ GROUPS = {
     "Ordinary days": ORDINARY,
     "Big days": BIG,
     "Further sets": FURTHER,
-    "Those set aside": sorted(SET_ASIDE),
+    "Set aside": SET_ASIDE,
 }
+BIG_EVENT = 40
 # The tests of a quality floor use these, so no shipped model may.
 FLOOR_SETS = ("gvc", "sea")
-RERANKED_SETS = ("en-2018-01", "en-2023-10-02", "pl-2023-10-06", "zh-2026-07-25")
+RERANKED_SETS = ("en-2019-09", "en-2023-10-03", "pl-2023-10-03", "zh-2026-07-25-rest")
 
 
 def cell(figures: Figures, names: list[str] | tuple[str, ...], level: str = "") -> str:
@@ -68,6 +70,10 @@ def average_linkage(study: Study, level: str) -> Figures:
     return max(tried.values(), key=lambda figures: sum(one.get(key, 0) for one in figures.values()))
 
 
+def largest_event(one: Enriched) -> int:
+    return max(Counter(one.file.labels.values()).values())
+
+
 def report(study: Study, folder: Path, baselines: bool) -> None:
     ours, flat = {}, {}
     for name, one, model in left_out(study, folder):
@@ -81,7 +87,9 @@ def report(study: Study, folder: Path, baselines: bool) -> None:
             "Stories by average linkage": (average_linkage(study, "story_"), "story_"),
             "Events as stories": (flat, "story_"),
         }
-    rows = {name: (name,) for name in SCORED} | GROUPS | {"All": SCORED}
+    big = [name for name in SET_ASIDE if largest_event(study.enriched(name)) >= BIG_EVENT]
+    rows = {name: (name,) for name in DEVELOPMENT} | GROUPS
+    rows[f"Set aside: the {len(big)} with a big event"] = tuple(big)
     print_table(
         ["B-cubed / pairwise F1", *columns],
         (

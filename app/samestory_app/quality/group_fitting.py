@@ -31,7 +31,7 @@ _STAKES = {"size-small": 0.7, "size-large": 0.25}
 # joined than they gain, and large, well-tied groups open the way to further merges. These leanings
 # are tried: log-odds for each unit of `_STAKES`, for each unit of edge support, and for all.
 _Leaning = tuple[float, float, float]
-_FOR_EVENTS = ((0.3, 0.7, -0.9), (0.3, 1.3, -1.3), (0.4, 0.3, -0.7))
+_FOR_EVENTS = ((0.15, 0.7, -0.35), (0.15, 0.7, -0.6), (0.3, 0.7, -0.9))
 _FOR_STORIES = ((0.25, 0, 0.2), (0, 0, 0.2), (0.4, 0, -0.5))
 _EAGER = (0.25, 0, 0.2)
 _PAIRWISE_SHARE = 0.25
@@ -44,8 +44,8 @@ class ScoredCorpus:
     events: Ints
     stories: Ints | None
     """As `events`, a number or UNLABELLED for each article."""
-    fresh: bool = True
-    """Whether odds may be set by it: not if it is a part, or the embedding was tuned on it."""
+    whole: bool = True
+    """Only a whole corpus has a say in how readily groups merge."""
 
 
 @dataclass
@@ -109,7 +109,7 @@ def fit_groups(
     for corpus, say in (one for given in corpora for one in _replays(given)):
         reports, nodes, labels = finder.pieces(corpus.articles.features, corpus.graph)
         rows, truth = np.arange(len(nodes)), corpus.events[reports.originals]
-        of_events.append(Exercise(nodes, reports.graph, labels, rows, truth, say, corpus.fresh))
+        of_events.append(Exercise(nodes, reports.graph, labels, rows, truth, say, corpus.whole))
         stories.append(None if corpus.stories is None else corpus.stories[reports.originals])
     events = _fit(of_events, _FOR_EVENTS)
     on_progress()
@@ -167,5 +167,4 @@ def _replays(corpus: ScoredCorpus) -> Iterator[tuple[ScoredCorpus, float]]:
             past = only(moved, np.maximum(moved.left, moved.right) < len(rows))
             articles = ArticleTable([corpus.articles.features[row] for row in rows])
             stories = None if corpus.stories is None else corpus.stories[rows]
-            fresh = corpus.fresh and share == 1
-            yield ScoredCorpus(articles, past, corpus.events[rows], stories, fresh), say
+            yield ScoredCorpus(articles, past, corpus.events[rows], stories, share == 1), say

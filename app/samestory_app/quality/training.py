@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 
@@ -55,8 +54,6 @@ class Lesson:
     measured: Measured
     events: Ints
     stories: Ints | None
-    fresh: bool = True
-    """As in ScoredCorpus."""
 
     @classmethod
     def of(cls, pairs: Pairs, file: ArticleFile, scorers: Sequence[Scorer]) -> "Lesson":
@@ -86,18 +83,19 @@ def fit_scoring(
     lessons: Sequence[Lesson],
     scorers: Sequence[Scorer],
     on_progress: Callable[[], None] = lambda: None,
+    tuned_on: Sequence[Lesson] = (),
 ) -> ScoringModel:
-    """Fit the model for pairs, and on the graphs that it gives the models for groups."""
-    seen = fmean(not one.fresh for one in lessons)
-    model = fit_model([one.measured for one in lessons], scorers, on_progress, seen)
+    """Fit the model for pairs, and on the graphs that it gives the models for groups.
+
+    The embedding seems better than it is where it was `tuned_on`, so those teach only the latter.
+    """
+    model = fit_model([one.measured for one in lessons], scorers, on_progress)
     corpora = []
-    for lesson in lessons:
+    for lesson in (*lessons, *tuned_on):
         corpus, scores = lesson.measured.corpus, lesson.measured.scores(model)
         graph = Graph(len(corpus.articles), corpus.left, corpus.right, scores)
         graph = only(graph, scores >= finder.settings.min_score)
-        corpora.append(
-            ScoredCorpus(corpus.articles, graph, lesson.events, lesson.stories, lesson.fresh)
-        )
+        corpora.append(ScoredCorpus(corpus.articles, graph, lesson.events, lesson.stories))
     events, stories = fit_groups(corpora, finder, on_progress)
     return model.model_copy(update={"events": events, "stories": stories})
 

@@ -34,6 +34,9 @@ _PULL, _PUSH = 10, 30
 # How firmly unrelated articles keep the order of likeness that the untuned model gives them.
 # Topics and search live on that order.
 _KEEP, _SOFTNESS = 0.1, 0.06
+# The saved adapter has this share of the tuned one's strength. At full strength it knows its
+# training days by heart, and does worse on new ones.
+_STRENGTH = 0.6
 # One large corpus must not decide what all others are like.
 _FULL_SAY_ARTICLES = 1500
 
@@ -101,9 +104,17 @@ def tune_embedding(
         for which in chance.choices(range(len(corpora)), say, k=steps):
             yield which, _knots(corpora[which].events, newest[which], chance)
 
+    _scale(adapted, 1 / _STRENGTH)
     for _ in tuning.descend(adapted, batches(), steps, loss, _LEARNING_RATE):
         on_progress(1)
+    _scale(adapted, _STRENGTH)
     adapted.half().save_pretrained(folder)
+
+
+def _scale(adapted: Any, factor: float) -> None:
+    for name, weights in adapted.named_parameters():
+        if "lora_B" in name:
+            weights.data *= factor
 
 
 def _knots(events: Ints, vectors: Floats, chance: random.Random) -> Ints:

@@ -49,8 +49,9 @@ def measure(groups: Profiles, squares: Floats, pairs: Candidates) -> dict[str, F
         sizes[small] > 1
     )
     found["drop-large"] = (within[large] - mean[:, 0]) * (sizes[large] > 1)
-    counted = squares[:, 1 + VIEWS.index("numbers")] > 0
-    found["numbers-in-both"] = counted[small] & counted[large]
+    for view in ("numbers", "days"):
+        given = squares[:, 1 + VIEWS.index(view)] > 0
+        found[f"{view}-in-both"] = given[small] & given[large]
     for name in ("embedding-centroid", "words-centroid"):
         found |= _leads(name, found[name], pairs, len(groups))
     # Bare headlines have few terms, and then the same cosine means less.
@@ -109,6 +110,7 @@ def log_odds(model: GroupModel, measures: Measures) -> Floats:
     if unknown := set(model.inputs) - measures.keys():
         raise Misconfigured(f"the scoring model asks for the unknown measure {min(unknown)!r}")
     inputs = np.array([measures[name] for name in model.inputs], np.float32).T
-    weights = np.array(model.weights, np.float32).reshape(len(model.inputs), -1)
+    # A slice is a plain list, which NumPy reads far faster.
+    weights = np.array(model.weights[:], np.float32).reshape(len(model.inputs), -1)
     hidden = np.maximum(inputs @ weights + np.array(model.biases, np.float32), 0)
     return hidden @ np.array(model.outputs, np.float32) + model.bias

@@ -13,7 +13,7 @@ from samestory.cores import in_parallel
 from samestory.features import ArticleTable
 from samestory_clusterer.pipeline.graphs import membership
 
-TERMS = ("words", "lead", "grams", "glosses", "entities", "numbers")
+TERMS = ("words", "lead", "grams", "glosses", "entities", "numbers", "days")
 FIELDS = ("language", "outlet")
 VIEWS = (*TERMS, *FIELDS)
 # Each view has this many columns of one matrix, into which its terms are hashed.

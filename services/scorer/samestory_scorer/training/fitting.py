@@ -49,22 +49,11 @@ def fit_model(
     measured: Sequence[Measured],
     scorers: Sequence[Scorer],
     on_progress: Callable[[], None],
-    seen: float = 0,
 ) -> ScoringModel:
-    """Fit the part for pairs, to corpora that are measured by all but the costly scorers.
-
-    The embedding was tuned on the share `seen` of them, where it seems better than it is. So that
-    share of the model is fitted without it.
-    """
+    """Fit the part for pairs, to corpora that are measured by all but the costly scorers."""
     cheap = [scorer for scorer in scorers if not scorer.costly]
     costly = [scorer for scorer in scorers if scorer.costly]
     model = fit_cheap(measured, cheap)
-    if seen:
-        blind = fit_cheap(measured, [scorer for scorer in cheap if scorer.name != "embedding"])
-        model = ScoringModel(
-            within_language=_mixed(model.within_language, blind.within_language, seen),
-            across_languages=_mixed(model.across_languages, blind.across_languages, seen),
-        )
     if not costly:
         return model
     unsure = []
@@ -72,20 +61,6 @@ def fit_model(
         unsure.append(with_costly(one, model, costly))
         on_progress()
     return fit_refinement(unsure, model, costly)
-
-
-def _mixed(full: Logistic, part: Logistic, share: float) -> Logistic:
-    """The model that gives `share` of the log-odds of `part`, and the rest of those of `full`."""
-
-    def mix(one: float, other: float) -> float:
-        return round((1 - share) * one + share * other, 4)
-
-    curves = {}
-    for name, curve in full.curves.items():
-        other = part.curves.get(name, Curve(weights=(0, 0, 0), typical=0))
-        a, b, c = map(mix, curve.weights, other.weights)
-        curves[name] = Curve(weights=(a, b, c), typical=mix(curve.typical, other.typical))
-    return Logistic(bias=mix(full.bias, part.bias), curves=curves)
 
 
 def fit_cheap(measured: Sequence[Measured], scorers: Sequence[Scorer]) -> ScoringModel:

@@ -12,9 +12,9 @@ from samestory.arrays import Floats
 from samestory_scorer.combination import Network
 
 # Small networks that start differently err differently, so their mean is steadier than one large.
-_NETWORKS, _UNITS = 5, 10
-_DRAWN, _PASSES = 200_000, 5
-_PENALTY = 1.2
+_NETWORKS, _UNITS = 4, 24
+_DRAWN, _PASSES = 200_000, 6
+_PENALTY = 0.3
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def fit_network(judged: Sequence[Judged], rough: bool = False) -> Network:
             [_UNITS],
             alpha=_PENALTY,
             batch_size=1000,
-            learning_rate_init=0.006,
+            learning_rate_init=0.004,
             max_iter=_PASSES,
             random_state=seed,
         )
