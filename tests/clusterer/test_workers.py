@@ -239,6 +239,17 @@ def test_senders_take_turns_and_a_dead_workers_tasks_are_freed(database, small_r
             assert connection.scalar(select(func.count(schema.queue.c.worker))) == len(own)
 
 
+def test_a_job_is_not_grouped_while_a_worker_still_holds_part_of_it(database, small_rounds):
+    queued(database, "a", 12)
+    with employed(database, queue.BULK) as first, employed(database, queue.BULK) as second:
+        assert take(database, first)
+        with database.change() as connection:
+            connection.execute(schema.queue.update().values(work=queue.GROUP, step=queue.GROUP))
+            assert not claims.next_turn(connection, queue.BULK, "")
+            claims.release(connection, first)
+        assert len(take(database, second)) == 12
+
+
 def test_a_worker_that_waits_for_a_job_enriches_the_next(database, small_rounds):
     queued(database, "a", 3)
     with ExitStack() as stack:

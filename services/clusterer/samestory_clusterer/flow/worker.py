@@ -83,7 +83,8 @@ class Worker(Retrying):
     def _run(self, turn: claims.Turn) -> None:
         self._report("")
         self._sender, self._holding = turn.route.sender, True
-        with self._database.change() as connection:
+        # Without the store's lock, two workers could each get a part of what goes whole.
+        with self._database.write() if turn.whole else self._database.change() as connection:
             claims.claim(connection, self._number, turn)
         work = Round(
             self._database, self._peers, self._settings, self._stopping, self._number, turn

@@ -65,6 +65,11 @@ class Turn(NamedTuple):
         """Whether all there is to do is to make a job of what waits."""
         return self.route.lane == WAITING and not self.step
 
+    @property
+    def whole(self) -> bool:
+        """Whether one worker takes this step for all of the job."""
+        return self.step in (GROUP, JUDGE)
+
 
 def _on(route: Route) -> ColumnElement[bool]:
     in_lane = queue.c.lane == route.lane
@@ -75,8 +80,10 @@ def _any(connection: Connection, *conditions: ColumnElement[bool]) -> bool:
     return bool(connection.scalar(select(exists().where(*conditions))))
 
 
-def _is_free(connection: Connection, route: Route, step: int) -> bool:
-    return _any(connection, _on(route), queue.c.step == step, _FREE)
+def _is_free(connection: Connection, turn: Turn) -> bool:
+    due = _on(turn.route), queue.c.step == turn.step
+    # A worker holds its articles for a moment after it has brought them to this step.
+    return _any(connection, *due, _FREE) and not (turn.whole and _any(connection, *due, ~_FREE))
 
 
 def _held(sender: str) -> ColumnElement[bool]:
@@ -109,12 +116,12 @@ def next_turn(connection: Connection, lane: int, last_sender: str) -> Turn | Non
     ):
         job, coming = Route(BULK, sender), Route(WAITING, sender)
         step = connection.scalar(select(func.min(queue.c.step)).where(_on(job)))
-        if step and _is_free(connection, job, step):
+        if step and _is_free(connection, Turn(job, step)):
             return Turn(job, step)
         if not is_held(connection, sender):
             if not step:
                 return Turn(coming)
-            if _is_free(connection, coming, INDEX):  # Other workers are finishing the job's step.
+            if _is_free(connection, Turn(coming, INDEX)):  # Others are finishing the job's step.
                 return Turn(coming, INDEX)
     return None
 
@@ -167,7 +174,7 @@ def claim(connection: Connection, worker: int, turn: Turn) -> None:
 
 def _share(connection: Connection, turn: Turn) -> int:
     """Rounds shrink towards the end of a step, so that all workers are done with it together."""
-    if turn.step in (GROUP, JUDGE):
+    if turn.whole:
         return MAX_JOB
     most = _BULK_ROUND.get(turn.step, _BULK_ROUND[PUBLISH])
     sharing = max(crew(connection), 1)
