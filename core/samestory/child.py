@@ -11,6 +11,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
+from importlib import import_module
 from typing import Any
 
 from samestory.errors import SamestoryError
@@ -71,11 +72,11 @@ class Ended(Exception):
 
 def _widen(*pipes: Any) -> None:
     """Make room for a batch of articles, so that neither side waits for the other to read."""
-    with suppress(ImportError, OSError):  # Only Linux can, and it may have a lower limit.
-        from fcntl import F_SETPIPE_SZ, fcntl
-
+    # Only Linux can, and it may have a lower limit.
+    with suppress(ImportError, AttributeError, OSError):
+        fcntl = import_module("fcntl")
         for pipe in pipes:
-            fcntl(pipe, F_SETPIPE_SZ, 2**20)
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)
 
 
 def serve(opened: Callable[..., AbstractContextManager[Callable[..., object]]]) -> None:

@@ -61,8 +61,9 @@ def test_own_embeddings_of_any_width_bring_languages_together(rows, width, parti
     )
 
 
-def test_more_detail_never_gives_fewer_events(rows):
-    titles = column(rows, "title")
+def test_more_detail_never_gives_fewer_events():
+    crowded = Path(__file__).parents[2] / "benchmarks" / "invented" / "en-budget.txt"
+    titles = [line.split("|")[2] for line in crowded.read_text("utf-8").splitlines()]
     counts = [len(set(column(library.cluster(titles, detail=one)))) for one in (-3, -1, 0, 1.5, 3)]
     assert counts == sorted(counts) and counts[0] < counts[-1]
 

@@ -1,4 +1,5 @@
 import json
+import sqlite3
 import threading
 import time
 from contextlib import closing
@@ -173,10 +174,16 @@ def test_a_recurring_name_is_resolved_through_its_disambiguation_page(finder, hu
 
 def test_names_go_fifty_at_a_time_the_frequent_first_and_misses_are_cached(settings, wiki, hurried):
     names = [f"Name {n}" for n in range(70)]
+
+    def answered():
+        with closing(sqlite3.connect(base_path(settings))) as db:
+            return not db.execute("SELECT 1 FROM lookups WHERE wanted > 0").fetchone()
+
     for again in (False, True):
         with resolver.open_resolver(settings, threading.Event()) as running:
             running.want("en", [*names, "Name 69", *["Novel"] * again])
             until(lambda: len(wiki.titles()) == 2 + again)  # noqa: B023
+            until(answered)
     first, second, third = wiki.titles()
     assert (first[0], len(first), len(second), third) == ("Name 69", 50, 20, ["Novel"])
 
