@@ -1,7 +1,7 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import grpc
 import pytest
@@ -19,6 +19,7 @@ from samestory.errors import (
 )
 from samestory.rpc.client import connect
 from samestory.rpc.health import problem_of
+from samestory.rpc.rate import RateLimit
 from samestory.rpc.server import serve
 from samestory.v1.corrections_pb2 import CreateCorrectionRequest, ListCorrectionsRequest
 from samestory.v1.corrections_pb2_grpc import CorrectionServiceServicer, CorrectionServiceStub
@@ -184,3 +185,25 @@ def test_health_is_reported_for_each_service(settings):
         health = health_pb2_grpc.HealthStub(connect(settings, "scorer"))
         reply = health.Check(health_pb2.HealthCheckRequest(service="samestory.v1.ScorerService"))
     assert reply.status == health_pb2.HealthCheckResponse.SERVING
+
+
+def test_the_rate_is_counted_exactly_from_many_threads(monkeypatch):
+    limit = RateLimit(100, "security.calls_per_minute")
+    start = threading.Thread.start
+
+    def start_late(thread):
+        if isinstance(thread, threading.Timer):
+            starting.append(thread)
+            time.sleep(0.01)
+            assert starting.pop() is thread and not starting
+        start(thread)
+
+    def admitted(_):
+        time.sleep(0.005)
+        with suppress(Overloaded):
+            return limit.count("one address") is None
+
+    starting = []
+    monkeypatch.setattr(threading.Thread, "start", start_late)
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(admitted, range(160))).count(True) == 100

@@ -1,5 +1,7 @@
 """How often one address may call a server."""
 
+import threading
+
 from samestory.errors import Overloaded
 
 
@@ -13,9 +15,13 @@ class RateLimit:
         self._rate = RateLimitItemPerMinute(per_minute)
         self._counts = strategies.FixedWindowRateLimiter(storage.MemoryStorage())
         self._setting = setting
+        # Two hits at once may both start the storage's one expiry thread, which fails a request.
+        self._counting = threading.Lock()
 
     def count(self, address: str) -> None:
-        if self._rate.amount and not self._counts.hit(self._rate, address):
+        with self._counting:
+            admitted = not self._rate.amount or self._counts.hit(self._rate, address)
+        if not admitted:
             raise Overloaded(
                 f"over {self._rate.amount:,} requests a minute came from this address "
                 f"({self._setting}); try again in a minute",
