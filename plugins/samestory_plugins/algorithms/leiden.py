@@ -1,11 +1,10 @@
 """The Leiden algorithm (Traag, Waltman and van Eck 2019).
 
-leidenalg and igraph are under the GPL; this is the only module that imports them.
+igraph is under the GPL; this is the only module that imports it.
 """
 
 import random
 import threading
-from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -19,10 +18,17 @@ from samestory.settings.section import Section
 _seeded = threading.Lock()
 
 
-def _converted(graph: Graph) -> Any:
+def _communities(graph: Graph, objective: str, resolution: float) -> Ints:
     import igraph
 
-    return igraph.Graph(graph.size, zip(graph.left.tolist(), graph.right.tolist(), strict=True))
+    edges = zip(graph.left.tolist(), graph.right.tolist(), strict=True)
+    converted = igraph.Graph(graph.size, edges)
+    with _seeded:
+        igraph.set_random_number_generator(random.Random(0))
+        found = converted.community_leiden(
+            objective, graph.weight.tolist(), resolution, n_iterations=3
+        )
+    return np.array(found.membership, np.int64)
 
 
 class Leiden(GraphAlgorithm):
@@ -40,8 +46,6 @@ class Leiden(GraphAlgorithm):
         return self.options.resolution
 
     def partition(self, graph: Graph) -> Ints:
-        import leidenalg
-
         # Parting nodes that no chain of edges above the resolution joins never lowers the quality,
         # so the edges between such parts, which are most, need not be looked at.
         strong = graph.weight > self.options.resolution
@@ -50,16 +54,9 @@ class Leiden(GraphAlgorithm):
         inner = part[graph.left] == part[graph.right]
         nodes, ends = np.unique([graph.left[inner], graph.right[inner]], return_inverse=True)
         left, right = ends.reshape(2, -1)
-        found = leidenalg.find_partition(
-            _converted(Graph(len(nodes), left, right, graph.weight[inner])),
-            leidenalg.CPMVertexPartition,
-            weights=graph.weight[inner].tolist(),
-            resolution_parameter=self.options.resolution,
-            n_iterations=3,
-            seed=0,
-        )
+        close = Graph(len(nodes), left, right, graph.weight[inner])
         labels = len(nodes) + np.arange(graph.size)
-        labels[nodes] = found.membership
+        labels[nodes] = _communities(close, "CPM", self.options.resolution)
         return np.unique(labels, return_inverse=True)[1]
 
 
@@ -73,12 +70,4 @@ class LeidenModularity(GraphAlgorithm):
         """Higher gives more and smaller groups."""
 
     def partition(self, graph: Graph) -> Ints:
-        import igraph
-
-        # igraph's own is several times faster than leidenalg, and topics call this very often.
-        with _seeded:
-            igraph.set_random_number_generator(random.Random(0))
-            found = _converted(graph).community_leiden(
-                "modularity", graph.weight.tolist(), self.options.resolution, n_iterations=3
-            )
-        return np.array(found.membership)
+        return _communities(graph, "modularity", self.options.resolution)
