@@ -6,6 +6,8 @@ from functools import cached_property
 
 from samestory.words import UNSPACED, words_of
 
+# An event is described again as it grows, so what was found in so many texts is remembered.
+REMEMBERED = 4000
 # The start of a word stands for all its inflections.
 _STEM_CHARS = 5
 _OPENING_CHARS = 200

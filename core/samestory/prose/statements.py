@@ -1,6 +1,7 @@
 """What could head or summarise an event: headlines, sentences and parts of them, each judged."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -8,7 +9,7 @@ from samestory.prose.consensus import Consensus
 from samestory.prose.cues import cues_of
 from samestory.prose.headlines import headline_parts, opening_clauses
 from samestory.prose.linear import Cues, probability
-from samestory.prose.reports import Report, stems_among
+from samestory.prose.reports import REMEMBERED, Report, stems_among
 from samestory.prose.sentences import Piece, is_furniture, is_whole, sentences_of
 from samestory.words import words_of
 
@@ -67,9 +68,14 @@ def quotes_of(consensus: Consensus) -> list[Statement]:
     return [
         _judged("sentence", piece.text, place, report, consensus, _doubts(piece))
         for report in sorted(reports, key=lambda report: report.is_comment)[:_QUOTED_REPORTS]
-        for place, piece in enumerate(islice(sentences_of(report.lead), _SENTENCES_PER_REPORT))
-        if _is_quotable(piece)
+        for place, piece in _quotable(report.lead)
     ]
+
+
+@lru_cache(REMEMBERED)
+def _quotable(lead: str) -> list[tuple[int, Piece]]:
+    pieces = enumerate(islice(sentences_of(lead), _SENTENCES_PER_REPORT))
+    return [(place, piece) for place, piece in pieces if _is_quotable(piece)]
 
 
 def _is_quotable(piece: Piece) -> bool:
@@ -86,11 +92,16 @@ def _corroborated(part: Statement, consensus: Consensus) -> bool:
     return len(consensus.echoed(part.stems)) >= _CORROBORATED * len(part.stems)
 
 
+@lru_cache(REMEMBERED)
+def _worded(text: str) -> tuple[set[str], Cues]:
+    words = words_of(text)
+    return stems_among(words), cues_of(text, words)
+
+
 def _judged(
     form: Form, text: str, place: int, report: Report, consensus: Consensus, cues: Cues
 ) -> Statement:
-    words = words_of(text)
-    stems = stems_among(words)
+    stems, own_cues = _worded(text)
     # A plain headline and a first sentence say the same.
     other = report.title_stems if form == "sentence" or cues else report.opening_stems
     restated = len(stems & other) / (min(len(stems), len(other)) or 1) if other else 0.3
@@ -98,7 +109,7 @@ def _judged(
         "<later>": min(place, 1),
         "<restated>": 2 * restated,
     }
-    wording = cues_of(text, words) | cues | agreement | {"<in comment>": 2 * report.comment}
+    wording = own_cues | cues | agreement | {"<in comment>": 2 * report.comment}
     agreement |= {f"<{form}>": 1.0} | {
         cue: wording.get(cue, 0) for cue in ("<news>", "<opening>", "<quoted>", "<clause>")
     }

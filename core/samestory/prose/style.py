@@ -1,11 +1,12 @@
 """Telling comment from news."""
 
 import re
+from functools import lru_cache
 
 from samestory.prose.cues import COMMENT_WORDS, cues_of, lead_cues
 from samestory.prose.headlines import bare_headline
 from samestory.prose.linear import Cues, probability
-from samestory.prose.reports import Report
+from samestory.prose.reports import REMEMBERED, Report
 from samestory.words import words_of
 
 _TONE_CHARS = 400
@@ -28,6 +29,7 @@ def comment_cues(title: str, lead: str) -> Cues:
     return kinds | lead_cues(lead[:_TONE_CHARS])
 
 
+@lru_cache(REMEMBERED)
 def read_report(
     id_: str, title: str, lead: str, *, outlet: str, language: str, declared: bool
 ) -> Report:

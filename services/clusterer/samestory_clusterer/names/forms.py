@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from nicknames import NickNamer
@@ -28,8 +28,8 @@ class Word(NamedTuple):
         return (
             self.normal == other.normal
             or (self.sound == other.sound and len(self.sound) >= _MIN_SOUNDS)
-            or self._declines(other)
-            or other._declines(self)
+            or (self.stem != "" and self._declines(other))
+            or (other.stem != "" and other._declines(self))
         )
 
     def matches_given_name(self, other: "Word") -> bool:
@@ -73,6 +73,12 @@ class Form:
     shown_type: int = 0
     """A name that is not known to be one person's is shown as some other name."""
 
+    def __post_init__(self) -> None:
+        self.words, self.block = _words(self.name, self.stem)
+        """The block is what all forms of one name, and its surname alone, have in common."""
+        self.is_bare = len(self.words) == 1
+        """Whether it is one word, such as a surname or an acronym."""
+
     @property
     def is_linked(self) -> bool:
         return not self.key.startswith(UNLINKED)
@@ -82,40 +88,27 @@ class Form:
         return self.type == ENTITY_TYPE_PERSON
 
     @property
-    def is_bare(self) -> bool:
-        """Whether it is one word, such as a surname or an acronym."""
-        return len(self.words) == 1
-
-    @property
     def is_first_name(self) -> bool:
         return self.is_bare and bool(_nicknames().nicknames_of(self.words[0].normal))
 
-    @cached_property
-    def words(self) -> list[Word]:
-        return _words(self.name, self.stem)
-
-    @cached_property
-    def block(self) -> str:
-        """What all forms of one name, and its surname alone, have in common."""
-        last = self.words[-1]
-        return (last.stem or last.sound).rstrip(_VOWELS)[:_BLOCK_LETTERS]
-
-    @cached_property
+    @property
     def marks(self) -> set[str]:
         """Variants share one of these, which spares comparing every Smith with every other."""
         return _marks(self.name, self.stem)
 
-    @cached_property
+    @property
     def initials(self) -> set[str]:
         return _initials(self.name)
 
-    @cached_property
+    @property
     def is_junior(self) -> bool:
         """ "Donald Trump Jr" is the son, while "Joseph R. Biden Jr" is only formal."""
         return len(self.words) < 3 and self.name.rstrip(".").endswith(" Jr")
 
     def is_variant(self, other: "Form") -> bool:
         """Whether the two are spellings of one name. A surname alone is not its bearer's."""
+        if len(self.words) != len(other.words) and not (self.is_person or other.is_person):
+            return False
         if not self.words[-1].matches(other.words[-1]) or self.contradicts(other):
             return False
         short, long = sorted([self, other], key=lambda form: len(form.words))
@@ -143,7 +136,7 @@ class Form:
 
 # A block's forms are read again with each new member, so what follows from a name is remembered.
 @lru_cache(_REMEMBERED)
-def _words(name: str, stem: str) -> list[Word]:
+def _words(name: str, stem: str) -> tuple[list[Word], str]:
     normal, stems = normalise(name), stem.split()
     plain = without_legal_form(normal).split() or [normal]
     stems = stems if len(stems) == len(plain) else [""] * len(plain)
@@ -151,14 +144,14 @@ def _words(name: str, stem: str) -> list[Word]:
         Word(word, sound(word), stem and sound(stem))
         for word, stem in zip(plain, stems, strict=True)
     ]
-    if name.startswith("Al "):  # Al Gore's is a first name.
-        return found
-    return [word for word in found if word.normal not in _PARTICLES] or found
+    if not name.startswith("Al "):  # Al Gore's is a first name.
+        found = [word for word in found if word.normal not in _PARTICLES] or found
+    return found, (found[-1].stem or found[-1].sound).rstrip(_VOWELS)[:_BLOCK_LETTERS]
 
 
 @lru_cache(_REMEMBERED)
 def _marks(name: str, stem: str) -> set[str]:
-    first, *_ = words = _words(name, stem)
+    first, *_ = words = _words(name, stem)[0]
     sounds = [word.sound for word in (*words[:-1][:1], *words[-2:-1])] or [""]
     if len(words) > 1:
         sounds += map(sound, _nicknames().canonicals_of(first.normal))

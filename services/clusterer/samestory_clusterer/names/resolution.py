@@ -31,14 +31,18 @@ def resolve_forms(forms: Iterable[Form], meanings: Mapping[str, Counter[str]]) -
                 head.entity = head.key
         for group in groups:
             sizes[group[0].entity] += sum(form.articles for form in group)
-        people = [group[0] for group in groups if group[0].is_person and not group[0].is_bare]
+        people = defaultdict(list)
+        for head, *_ in groups:
+            if head.is_person and not head.is_bare:
+                people[head.words[-1], head.is_junior].append(head)
         for group in groups:
             head, shared = group[0], False
             if head.is_bare and not (head.pinned or head.is_linked):
                 bearers = {
                     one.entity: sizes[one.entity]
-                    for one in people
-                    if any(form.is_surname_of(one) for form in group)
+                    for namesakes in people.values()
+                    if any(form.is_surname_of(namesakes[0]) for form in group)
+                    for one in namesakes
                 }
                 head.entity = _meaning(head, sizes[head.key], bearers, meanings) or head.key
                 shared = len(bearers) > 1 or head.is_first_name
