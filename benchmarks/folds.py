@@ -36,6 +36,7 @@ FOLDS = tuple(
         "2023-10-1[4-9]|en-2019|en-2020|allsides",
     )
 )
+assert sorted(name for fold in FOLDS for name in fold) == sorted(training_sets.SCORED)
 # A search or an aggregator gives events without the background of lone articles, and often without
 # dates. These sets are also shown that way: each with the least size of an event that is kept, and
 # the share of its articles that are bare headlines.
