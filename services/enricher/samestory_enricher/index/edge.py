@@ -39,9 +39,9 @@ _SEARCHES_AT_ONCE = 32
 _BYTES_PER_POINT = 64_000
 # New points are searched exactly until there are so many, and then get a graph.
 UNINDEXED_POINTS = 4000
-# With fewer segments a search is quicker, and graphs are built anew more often. Closing waits for
-# the segment that is being built, so none is large.
-_SEGMENTS, _SEGMENT_POINTS = 3, 100_000
+# With fewer segments a search is quicker, and graphs are built anew more often. Edge holds the
+# interpreter while it builds one, a second for 10,000 points, so none is large.
+_SEGMENTS, _SEGMENT_POINTS = 3, 25_000
 _RECORDS = "records.sqlite"
 
 log = structlog.get_logger()
@@ -80,7 +80,7 @@ class EdgeBackend(Backend):
                 self._records.replace(list(set(keys) - {str(one.id) for one in found}))
 
     def _optimize(self) -> None:
-        """Build graphs, merge segments and clear out deleted vectors, while the shard is in use."""
+        """Build graphs, merge segments and clear out deleted vectors, apart from any one call."""
         while self._changed.wait():
             self._changed.clear()
             if self._closing:
