@@ -163,7 +163,7 @@ class Client:
             article_ids=article_ids, refuse_unknown=not missing_ok
         )
         reply = self.ingest_service.DeleteArticles(request)
-        self.wait(reply.receipt)
+        self.wait(reply.receipt, skip_backlog=True)
         return reply.article_count
 
     def takedowns(self) -> Iterator[ingest_pb2.Takedown]:

@@ -108,16 +108,6 @@ def _floats(rows: Sequence[bytes], field: str) -> Floats:
     raise InvalidInput(f"{field} must hold 32-bit floats between -1e6 and 1e6", field=field)
 
 
-def neighbor_ids(article: ArticleFeatures) -> list[str]:
-    return [*article.neighbors.dense.article_ids, *article.neighbors.sparse.article_ids]
-
-
-def further_ids(articles: Sequence[ArticleFeatures]) -> list[str]:
-    """The neighbours of the articles that are not among them."""
-    own = {one.article_id for one in articles}
-    return list({id_: None for one in articles for id_ in neighbor_ids(one) if id_ not in own})
-
-
 def row_products(matrix: Floats | csr_array, left: Ints, right: Ints) -> Floats:
     """The dot product of each pair of rows."""
 

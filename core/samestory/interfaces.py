@@ -42,12 +42,9 @@ class Enriching(Protocol):
         """The features of up to 16 articles, with their neighbours. Nothing is remembered."""
 
     def features(
-        self, ids: Sequence[str], query: NeighborQuery | None = None, onward: bool = False
+        self, ids: Sequence[str], query: NeighborQuery | None = None
     ) -> list[ArticleFeatures]:
-        """The features of distinct, indexed articles, with their neighbours if there is a `query`.
-
-        With `onward`, the features of those neighbours that are not among `ids` follow.
-        """
+        """The features of distinct, indexed articles; with a `query`, also their neighbours."""
 
 
 class Scoring(Protocol):

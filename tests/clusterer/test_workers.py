@@ -19,6 +19,7 @@ from samestory.v1.corrections_pb2 import CreateCorrectionRequest
 from samestory.v1.ingest_pb2 import IngestArticlesRequest
 from samestory_app.runtime.launcher import private_services
 from samestory_clusterer.flow import publishing, reclustering
+from samestory_clusterer.flow import round as round_
 from samestory_clusterer.flow.intake import Intake
 from samestory_clusterer.flow.round import Round
 from samestory_clusterer.pipeline.events import EventFinder
@@ -104,6 +105,32 @@ def test_a_correction_and_a_fresh_article_overtake_a_backlog(
     store.wait(fresh)
     # The backlog was grouped before the fresh article had an event, and must meet it afterwards.
     assert store.partition() == {ids([rates, beetle]), ids(news("bridge")), ids(news("quake"))}
+
+
+def test_a_fresh_article_takes_over_what_it_changes_from_a_backlog(
+    store, news, ids, small_rounds, monkeypatch
+):
+    quake = news("quake")
+    with stalled(monkeypatch, round_, "judge_stories") as reached:
+        store.ingest(quake)
+        reached()
+        # Another text takes it out of its event, which is then published and judged again.
+        quake[0].title, quake[0].text = "Choir wins a prize", "A school choir has won a prize."
+        receipt = store.ingest([quake[0]], replace=True).receipt
+        store.until(lambda: not store.status().backlog.pending_count)
+        assert store.partition() == {ids(quake[:1]), ids(quake[1:])}
+    store.wait(receipt)
+
+
+def test_a_deletion_is_done_before_a_backlog(store, news, small_rounds, monkeypatch):
+    store.add(quake := news("quake"))
+    with stalled(monkeypatch, EventFinder, "score") as reached:
+        backlog = store.ingest(bridge := news("bridge")).receipt
+        reached()
+        assert store.delete([quake[0].id]) == 1
+        assert [event.article_count for event in store.events()] == [len(quake) - 1]
+        assert store.status().backlog.pending_count == len(bridge)
+    store.wait(backlog)
 
 
 def test_a_sender_that_holds_back_or_fills_the_queue_keeps_out_no_other(store, news):

@@ -41,14 +41,16 @@ def test_the_graph_depends_on_the_order_of_ids_alone():
 def test_merging_step_by_step_measures_as_starting_from_those_groups_does(pairs, seed):
     graph, chance = graph_of(6, [(*pair, 0.5) for pair in pairs]), np.random.default_rng(seed)
 
-    def judge(merging):
+    merging = Merging(NODES, graph, np.arange(6))
+
+    def judge(measures):
         anew = Merging(NODES, graph, merging.labels).measures()
-        for name, values in merging.measures().items():
+        for name, values in measures.items():
             # Of these there are more than a profile keeps.
             assert name.startswith("grams") or np.allclose(values, anew[name], atol=1e-3), name
         return chance.normal(0, 2, len(merging.pairs.small))
 
-    labels = agglomerate(Merging(NODES, graph, np.arange(6)), judge, 0)
+    labels = agglomerate(merging, judge, 0)
     linked = {node for pair in pairs for node in pair}
     assert all(np.sum(labels == labels[node]) == 1 for node in set(range(6)) - linked)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 from scipy.special import logit
@@ -12,7 +11,7 @@ from samestory.features import ArticleTable, row_products
 from samestory.plugins.algorithm import Graph
 from samestory.v1.scorer_pb2 import GroupModel
 from samestory_app.quality.metrics import UNLABELLED, compare
-from samestory_clusterer.pipeline.comparison import log_odds
+from samestory_clusterer.pipeline.comparison import GroupJudge, Measures
 from samestory_clusterer.pipeline.events import EventFinder
 from samestory_clusterer.pipeline.graphs import membership, only
 from samestory_clusterer.pipeline.merging import Merging, agglomerate
@@ -44,8 +43,6 @@ class ScoredCorpus:
     events: Ints
     stories: Ints | None
     """As `events`, a number or UNLABELLED for each article."""
-    whole: bool = True
-    """Only a whole corpus has a say in how readily groups merge."""
 
 
 @dataclass
@@ -59,22 +56,25 @@ class Exercise:
     truth: Ints
     """For each report, its node and its true group."""
     say: float
-    sets_odds: bool
+    whole: bool
+    """Only a whole corpus has a say in how readily groups merge."""
     judged: list[Judged] = field(default_factory=list)
 
-    def merged(self, judge: Callable[[Merging], Floats]) -> Ints:
+    def merged(self, model: GroupModel) -> Ints:
         """Return each report's group."""
-        return agglomerate(Merging(self.nodes, self.graph, self.labels), judge, 0)[self.node_of]
+        merging = Merging(self.nodes, self.graph, self.labels)
+        return agglomerate(merging, GroupJudge(model), 0)[self.node_of]
 
     def practise(self, network: Network | None) -> None:
         """Merge by a network, or else by the truth, and note each pair when it first comes up."""
-        model = GroupModel(**network.model_dump()) if network else None
+        model = GroupJudge(GroupModel(**network.model_dump())) if network else None
+        merging = Merging(self.nodes, self.graph, self.labels)
         held = membership(self.truth - UNLABELLED)[:, 1:]
         seen = np.empty(0, np.float32)
 
-        def judge(merging: Merging) -> Floats:
+        def judge(measures: Measures) -> Floats:
             nonlocal seen
-            pairs, measures = merging.pairs, merging.measures()
+            pairs = merging.pairs
             truth = (membership(merging.labels[self.node_of]).T @ held).tocsr()
             counts = truth.sum(axis=1)
             across = counts[pairs.small] * counts[pairs.large]
@@ -85,20 +85,16 @@ class Exercise:
             stakes = np.exp(sum(power * kept[name] for name, power in _STAKES.items()))
             self.judged.append(Judged(kept, share[new], self.say * stakes))
             if model:
-                return log_odds(model, measures)
+                return model(measures)
             return logit(share.clip(0.01, 0.5 + measures["embedding-mean"].clip(0, 0.98) / 2))
 
-        self.merged(judge)
+        agglomerate(merging, judge, 0)
 
     def merit(self, model: GroupModel) -> float:
         known = np.flatnonzero(self.truth != UNLABELLED)
-        found = self.merged(partial(_judge, model))
+        found = self.merged(model)
         scores = compare(*(dict(enumerate(one[known].tolist())) for one in (self.truth, found)))
         return scores.bcubed_f1 + _PAIRWISE_SHARE * scores.pairwise_f1
-
-
-def _judge(model: GroupModel, merging: Merging) -> Floats:
-    return log_odds(model, merging.measures())
 
 
 def fit_groups(
@@ -106,10 +102,10 @@ def fit_groups(
 ) -> tuple[Network | None, Network | None]:
     """Return the models for events and for stories; None where the labels teach nothing."""
     of_events, stories = [], []
-    for corpus, say in (one for given in corpora for one in _replays(given)):
+    for corpus, say, whole in (one for given in corpora for one in _replays(given)):
         reports, nodes, labels = finder.pieces(corpus.articles.features, corpus.graph)
         rows, truth = np.arange(len(nodes)), corpus.events[reports.originals]
-        of_events.append(Exercise(nodes, reports.graph, labels, rows, truth, say, corpus.whole))
+        of_events.append(Exercise(nodes, reports.graph, labels, rows, truth, say, whole))
         stories.append(None if corpus.stories is None else corpus.stories[reports.originals])
     events = _fit(of_events, _FOR_EVENTS)
     on_progress()
@@ -117,11 +113,11 @@ def fit_groups(
     of_stories = []
     for exercise, labelled in zip(of_events, stories, strict=True):
         if labelled is not None:
-            found = exercise.merged(partial(_judge, model))
+            found = exercise.merged(model)
             nodes = exercise.nodes.merged(found)
             pairs, alone = nearest_events(nodes, finder.settings.story_days), np.arange(len(nodes))
             of_stories.append(
-                Exercise(nodes, pairs, alone, found, labelled, exercise.say, exercise.sets_odds)
+                Exercise(nodes, pairs, alone, found, labelled, exercise.say, exercise.whole)
             )
     return events, _fit(of_stories, _FOR_STORIES)
 
@@ -140,7 +136,7 @@ def _fit(exercises: Sequence[Exercise], leanings: Sequence[_Leaning]) -> Network
 
     def merit(candidate: Network) -> float:
         model = GroupModel(**candidate.model_dump())
-        return sum(one.merit(model) for one in exercises if one.sets_odds)
+        return sum(one.merit(model) for one in exercises if one.whole)
 
     return max((_leaning(network, *one) for one in leanings), key=merit)
 
@@ -158,7 +154,7 @@ def _leaning(network: Network, stakes: float, support: float, shift: float) -> N
     )
 
 
-def _replays(corpus: ScoredCorpus) -> Iterator[tuple[ScoredCorpus, float]]:
+def _replays(corpus: ScoredCorpus) -> Iterator[tuple[ScoredCorpus, float, bool]]:
     order, graph = np.argsort(corpus.articles.days, kind="stable"), corpus.graph
     place, say = order.argsort(), min(_FULL_SAY_ARTICLES / len(order), 1)
     for share in _REPLAYED:
@@ -167,4 +163,4 @@ def _replays(corpus: ScoredCorpus) -> Iterator[tuple[ScoredCorpus, float]]:
             past = only(moved, np.maximum(moved.left, moved.right) < len(rows))
             articles = ArticleTable([corpus.articles.features[row] for row in rows])
             stories = None if corpus.stories is None else corpus.stories[rows]
-            yield ScoredCorpus(articles, past, corpus.events[rows], stories, share == 1), say
+            yield ScoredCorpus(articles, past, corpus.events[rows], stories), say, share == 1

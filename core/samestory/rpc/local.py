@@ -91,14 +91,18 @@ class LocalChannel(grpc.Channel):
     def __init__(self, peer: str, address: str) -> None:
         self._peer, self._address, self.closed = peer, address, False
 
+    def servicer(self, service: str) -> Any:
+        if self.closed:  # Not Unavailable, which callers would wait out.
+            raise Misconfigured(f"the connection to {self._peer} is closed", reason="CLOSED")
+        if (servicer := _offered.get(self._address, {}).get(service)) is None:
+            raise Unavailable(f"{self._peer} has stopped")
+        return servicer
+
     def _method(self, path: str, streams: bool) -> Any:
         _, service, name = path.split("/")
 
         def call(request: Any, **_: Any) -> Any:
-            if self.closed:  # Not Unavailable, which callers would wait out.
-                raise Misconfigured(f"the connection to {self._peer} is closed", reason="CLOSED")
-            if (servicer := _offered.get(self._address, {}).get(service)) is None:
-                raise Unavailable(f"{self._peer} has stopped")
+            servicer = self.servicer(service)
             context = _Call(self)
             with _our_errors():
                 reply = getattr(servicer, name)(request, context)
@@ -131,3 +135,13 @@ class LocalChannel(grpc.Channel):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+class Plain:
+    """Calls the `plain` object of a servicer in this process, so that no message is built."""
+
+    def __init__(self, channel: LocalChannel, service: str) -> None:
+        self._channel, self._service = channel, f"{_PACKAGE}.{service}"
+
+    def __getattr__(self, name: str) -> Any:
+        return _our_errors()(getattr(self._channel.servicer(self._service).plain, name))

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from samestory.interfaces import Enriching, Scoring
 from samestory.rpc.client import connect
+from samestory.rpc.local import LocalChannel, Plain
 from samestory.settings import Settings
 from samestory.v1.enricher_pb2_grpc import EnricherServiceStub
 from samestory.v1.linker_pb2_grpc import LinkerServiceStub
@@ -24,8 +26,12 @@ class Peers:
 
 @contextmanager
 def connect_peers(settings: Settings, database: Database) -> Iterator[Peers]:
-    replicas = settings.graph.busy_replicas
     with connect(settings, "enricher") as enriching, connect(settings, "scorer") as scoring:
-        finder = EventFinder(settings, RemoteEnricher(enriching), RemoteScorer(scoring, replicas))
+        enricher: Enriching = RemoteEnricher(enriching)
+        scorer: Scoring = RemoteScorer(scoring, settings.graph.busy_replicas)
+        if isinstance(enriching, LocalChannel):
+            enricher = Plain(enriching, "EnricherService")
+        if isinstance(scoring, LocalChannel):
+            scorer = Plain(scoring, "ScorerService")
         stubs = EnricherServiceStub(enriching), LinkerServiceStub(enriching)
-        yield Peers(*stubs, StoreCleaner(database), finder)
+        yield Peers(*stubs, StoreCleaner(database), EventFinder(settings, enricher, scorer))

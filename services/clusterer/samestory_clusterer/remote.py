@@ -40,18 +40,14 @@ class RemoteEnricher:
         return list(self._stub.AnalyzeArticles(request).features)
 
     def features(
-        self, ids: Sequence[str], query: NeighborQuery | None = None, onward: bool = False
+        self, ids: Sequence[str], query: NeighborQuery | None = None
     ) -> list[ArticleFeatures]:
-        found: dict[str, ArticleFeatures] = {}
+        found: list[ArticleFeatures] = []
         for page in batched(ids, _IDS_PER_CALL):
-            request = enricher_pb2.StreamFeaturesRequest(
-                article_ids=page, query=query, onward=onward
-            )
+            request = enricher_pb2.StreamFeaturesRequest(article_ids=page, query=query)
             for reply in self._stub.StreamFeatures(request, timeout=_STREAM_SECONDS):
-                for one in reply.features:
-                    if one.HasField("neighbors") or one.article_id not in found:
-                        found[one.article_id] = one
-        return [*map(found.pop, ids), *found.values()]
+                found += reply.features
+        return found
 
 
 class RemoteScorer:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from samestory.features import neighbor_ids
 from samestory.limits import batched
 from samestory.v1.article_pb2 import Article
 from samestory.v1.enricher_pb2 import Analysis, NeighborQuery
@@ -40,28 +39,17 @@ class Enricher:
         return self._described(self._analyzer.analyze(articles), query, KINDS)
 
     def features(
-        self, ids: Sequence[str], query: NeighborQuery | None = None, onward: bool = False
+        self, ids: Sequence[str], query: NeighborQuery | None = None
     ) -> list[ArticleFeatures]:
-        return list(self.stream(ids, query, onward))
+        return list(self.stream(ids, query))
 
     def stream(
-        self,
-        ids: Sequence[str],
-        query: NeighborQuery | None = None,
-        onward: bool = False,
-        kinds: Sequence[str] = KINDS,
+        self, ids: Sequence[str], query: NeighborQuery | None, kinds: Sequence[str] = KINDS
     ) -> Iterator[ArticleFeatures]:
         """As `features`, a page at a time and with only these kinds of terms."""
         self.corpus.refresh_statistics()
-        asked, further = set(ids), dict[str, None]()
         for page in batched(self.corpus.records(ids), _SEARCHES_AT_ONCE):
-            for one in self._described(page, query, kinds):
-                if onward:
-                    further |= dict.fromkeys(neighbor_ids(one))
-                yield one
-        others = self.corpus.records([id_ for id_ in further if id_ not in asked])
-        for page in batched(others, _SEARCHES_AT_ONCE):
-            yield from self.corpus.weighted(page, kinds)
+            yield from self._described(page, query, kinds)
 
     def search(self, text: str, count: int, start: int | None, end: int | None) -> Neighbors:
         span = (UNDATED if start is None else start, -UNDATED if end is None else end)

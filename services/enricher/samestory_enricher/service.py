@@ -67,23 +67,23 @@ def _open_backend(settings: Settings, analyzer: Analyzer) -> Backend:
 
 class EnricherServicer(EnricherServiceServicer):
     def __init__(self, enricher: Enricher) -> None:
-        self._enricher = enricher
+        self.plain = enricher
 
     def check_health(self) -> None:
-        self._enricher.corpus.size()
+        self.plain.corpus.size()
 
     def IndexArticles(
         self, request: pb.IndexArticlesRequest, context: ServicerContext
     ) -> pb.IndexArticlesResponse:
         _check_articles(request.articles, _MAX_BATCH)
-        return pb.IndexArticlesResponse(analyses=self._enricher.index(request.articles))
+        return pb.IndexArticlesResponse(analyses=self.plain.index(request.articles))
 
     def AnalyzeArticles(
         self, request: pb.AnalyzeArticlesRequest, context: ServicerContext
     ) -> pb.AnalyzeArticlesResponse:
         _check_articles(request.articles, 16)
         _check_query(request.query)
-        found = self._enricher.analyze(request.articles, request.query)
+        found = self.plain.analyze(request.articles, request.query)
         return pb.AnalyzeArticlesResponse(features=found)
 
     def FindNeighbors(
@@ -91,7 +91,7 @@ class EnricherServicer(EnricherServiceServicer):
     ) -> pb.FindNeighborsResponse:
         check_count(request.article_ids, _MAX_BATCH, "article_ids")
         _check_query(request.query)
-        described = self._enricher.stream(request.article_ids, request.query, kinds=())
+        described = self.plain.stream(request.article_ids, request.query, kinds=())
         found = (one.neighbors for one in described)
         return pb.FindNeighborsResponse(neighbors=next(message_batches(found, _MAX_BATCH), []))
 
@@ -103,7 +103,7 @@ class EnricherServicer(EnricherServiceServicer):
         _check_query(request.query)
         query = request.query if request.HasField("query") else None
         kinds = _KINDS_IN_VIEW[request.terms]
-        features = self._enricher.stream(request.article_ids, query, request.onward, kinds)
+        features = self.plain.stream(request.article_ids, query, kinds)
         for batch in message_batches(features, _MAX_BATCH):
             yield pb.StreamFeaturesResponse(features=batch)
 
@@ -115,21 +115,21 @@ class EnricherServicer(EnricherServiceServicer):
         check_timestamps(request)
         start = request.start_time.seconds if request.HasField("start_time") else None
         end = request.end_time.seconds if request.HasField("end_time") else None
-        found = self._enricher.search(request.text, request.count, start, end)
+        found = self.plain.search(request.text, request.count, start, end)
         return pb.SearchArticlesResponse(matches=found)
 
     def RemoveArticles(
         self, request: pb.RemoveArticlesRequest, context: ServicerContext
     ) -> pb.RemoveArticlesResponse:
         check_count(request.article_ids, 10_000, "article_ids")
-        self._enricher.corpus.remove(request.article_ids)
+        self.plain.corpus.remove(request.article_ids)
         return pb.RemoveArticlesResponse()
 
     def GetIndex(
         self, request: pb.GetIndexRequest, context: ServicerContext
     ) -> pb.GetIndexResponse:
-        count = self._enricher.corpus.size(exact=not request.approximate)
-        return pb.GetIndexResponse(space=self._enricher.space, article_count=count)
+        count = self.plain.corpus.size(exact=not request.approximate)
+        return pb.GetIndexResponse(space=self.plain.space, article_count=count)
 
 
 def _check_articles(articles: Sequence[Article], most: int) -> None:

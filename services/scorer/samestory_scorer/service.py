@@ -24,7 +24,7 @@ def open_service(settings: Settings, draining: threading.Event) -> Iterator[list
 
 class ScorerServicer(ScorerServiceServicer):
     def __init__(self, scorer: PairScorer) -> None:
-        self._scorer = scorer
+        self.plain = scorer
 
     def ScorePairs(
         self, request: pb.ScorePairsRequest, context: ServicerContext
@@ -37,15 +37,15 @@ class ScorerServicer(ScorerServiceServicer):
         if len(left) and max(left.max(), right.max()) >= len(request.articles):
             raise InvalidInput("a pair points past the end of articles", field="left")
         pairs = Pairs(request.articles, left, right)
-        reply = pb.ScorePairsResponse(refinable=self._scorer.model().refinable)
+        reply = pb.ScorePairsResponse(refinable=self.plain.model().refinable)
         if request.explain:
-            reply.explanations.extend(self._scorer.explain(pairs, request.thorough))
+            reply.explanations.extend(self.plain.explain(pairs, request.thorough))
             reply.scores.extend(one.score for one in reply.explanations)
         else:
-            reply.scores.extend(self._scorer.score(pairs, request.thorough).tolist())
+            reply.scores.extend(self.plain.score(pairs, request.thorough).tolist())
         return reply
 
     def GetModel(
         self, request: pb.GetModelRequest, context: ServicerContext
     ) -> pb.GetModelResponse:
-        return self._scorer.model()
+        return self.plain.model()

@@ -19,7 +19,7 @@ from samestory_clusterer.flow.writer import Writer
 from samestory_clusterer.store import alerts as saved
 from samestory_clusterer.store import outbox
 from samestory_clusterer.store.alerts import alerts
-from samestory_clusterer.store.database import Database, among
+from samestory_clusterer.store.database import POLL_SECONDS, Database, among
 from samestory_clusterer.store.election import Lease
 from samestory_clusterer.store.events import ENDINGS, last_cursor
 from samestory_clusterer.store.schema import UNDATED, changes, events, stories
@@ -35,7 +35,6 @@ def follow_changes(
 ) -> None:
     alerter = None
     while not stopping.is_set():
-        commits = database.commits
         try:
             if lease := writer.lease:
                 if alerter is None or alerter.lease is not lease:
@@ -46,7 +45,7 @@ def follow_changes(
         except Exception:
             log.exception("checking the alerts failed")
             stopping.wait(_PAUSE_SECONDS)
-        database.wait(commits)
+        stopping.wait(POLL_SECONDS)
 
 
 class Alerter:

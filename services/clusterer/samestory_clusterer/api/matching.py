@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping
 
 from sqlalchemy import Connection, func, select
 
-from samestory.features import further_ids
 from samestory.limits import check_article, message_batches
 from samestory.v1 import events_pb2 as pb
 from samestory.v1.article_pb2 import Article
 from samestory.v1.event_pb2 import Event
 from samestory_clusterer.flow.reclustering import REACH, homes_near
 from samestory_clusterer.peers import Peers
+from samestory_clusterer.pipeline.candidates import Fetched
 from samestory_clusterer.store.articles import numbers_of, read_members
 from samestory_clusterer.store.database import Database, among
 from samestory_clusterer.store.edges import edges_within
@@ -43,8 +43,8 @@ def match(database: Database, peers: Peers, article: Article) -> pb.MatchArticle
     check_article(article)
     finder = peers.finder
     [own] = finder.enricher.analyze([peers.cleaner.clean(article)], finder.query)
-    features = {one.article_id: one for one in finder.enricher.features(further_ids([own]))}
-    new = finder.score([own, *features.values()])
+    known = Fetched(finder.enricher)
+    new = finder.score([own], known)
     ends = zip(new.left, new.right, new.score.tolist(), strict=True)
     scores = {other if one == article.id else one: score for one, other, score in ends}
     with database.read() as connection:
@@ -55,10 +55,8 @@ def match(database: Database, peers: Peers, article: Article) -> pb.MatchArticle
         members = [member for member in members if member.id != article.id]
         old = edges_within(connection, {member.number: member.id for member in members})
         candidates = _candidates(connection, scores)
-    unknown = finder.enricher.features([m.id for m in members if m.id not in features])
-    features |= {one.article_id: one for one in unknown}
     members.sort(key=lambda member: (member.digest, member.id))
-    labels = finder.group([own, *(features[m.id] for m in members)], old + new, 0).labels
+    labels = finder.group([own, *known.of([m.id for m in members])], old + new, 0).labels
     joined = Counter(m.event_id for m, label in zip(members, labels[1:], strict=True) if not label)
     event_id = joined.most_common(1)[0][0] if joined else None
     return pb.MatchArticleResponse(event_id=event_id or "", candidates=candidates)

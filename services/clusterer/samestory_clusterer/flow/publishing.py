@@ -61,12 +61,12 @@ def publishing(
                 or len(group) != scene.events[id_].size
             }
             titles = editors_titles(connection, changed)
-        # An event that was published during this round may have an article with a new text.
-        recent = {id_ for id_, row in scene.events.items() if row.changed >= known.since}
+            # An event that was published during this round may have an article with a new text.
+            recent = events.changed_since(connection, scene.events, known.cursor)
         for member in scene.members:
             if member.event_id in recent:
                 known.features.pop(member.id, None)
-        known.fetch(member for group in changed.values() for member in group)
+        known.features.of([member.id for group in changed.values() for member in group])
         redone = list(_describe(database, changed, titles, known, done))
         described = {
             event.id: event
@@ -102,7 +102,7 @@ def _read(connection: Connection, numbers: Collection[int]) -> _Scene:
     members, rules = corrections.entangled(connection, {*ids, *former.values()})
     members.sort(key=lambda member: (member.digest, member.id))
     old_ids = among(schema.events.c.id, {m.event_id for m in members if m.event_id})
-    old = select(*schema.events.c["id", "created", "changed", "size", "message"]).where(old_ids)
+    old = select(*schema.events.c["id", "created", "size", "message"]).where(old_ids)
     before = {row.id: row for row in connection.execute(old).all()}
     return _Scene([m for m in members if m.home_id], rules, withdrawn, former, before)
 

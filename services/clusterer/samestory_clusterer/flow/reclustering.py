@@ -3,7 +3,6 @@
 It is worked out from a snapshot, beside other workers. Publishing makes events of the homes.
 """
 
-import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,10 +12,10 @@ from math import log
 from sqlalchemy import Connection, bindparam, func, select, update
 
 from samestory.interfaces import Enriching
-from samestory.v1.features_pb2 import ArticleFeatures
 from samestory_clusterer.events.correcting import name_homes
 from samestory_clusterer.events.lineage import Group, keep_frozen
 from samestory_clusterer.events.members import Member
+from samestory_clusterer.pipeline.candidates import Fetched
 from samestory_clusterer.pipeline.edges import NO_EDGES, Edges
 from samestory_clusterer.pipeline.events import EventFinder
 from samestory_clusterer.pipeline.graphs import grouped
@@ -37,18 +36,12 @@ _HOME = func.coalesce(articles.c.home, articles.c.event_id)
 class Known:
     """What a round has in hand from its earlier steps, and need not load again."""
 
-    def __init__(self, enricher: Enriching) -> None:
-        self._enricher = enricher
-        self.since = int(time.time())
-        self.features: dict[str, ArticleFeatures] = {}
+    def __init__(self, enricher: Enriching, cursor: int) -> None:
+        self.cursor = cursor
+        """Where the log of changes ended when the round began."""
+        self.features = Fetched(enricher)
         self.scored: tuple[set[int], Edges] = set(), NO_EDGES
         """The articles that it scored, and their edges."""
-
-    def add(self, features: Iterable[ArticleFeatures]) -> None:
-        self.features |= {one.article_id: one for one in features}
-
-    def fetch(self, members: Iterable[Member]) -> None:
-        self.add(self._enricher.features([m.id for m in members if m.id not in self.features]))
 
 
 @dataclass(frozen=True)
@@ -85,8 +78,7 @@ def regroup(database: Database, finder: EventFinder, seeds: Collection[int], kno
         ids = {m.number: m.id for m in loose}
         graph = edges.edges_within(connection, ids, scored) + graph
 
-    known.fetch(loose)
-    found = finder.group([known.features[m.id] for m in loose], graph, len(seeds))
+    found = finder.group(known.features.of([m.id for m in loose]), graph, len(seeds))
     whole |= {member.home_id or "" for member in resting.values()}
     groups = [*grouped(loose, found.labels), *([member] for member in resting.values())]
     closed = (group for id_, group in homes.items() if id_ and id_ not in open_homes)

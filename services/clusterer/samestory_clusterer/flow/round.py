@@ -2,14 +2,13 @@
 
 import threading
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 
 import structlog
 from sqlalchemy import Connection, select
 
 from samestory.errors import InvalidInput, SamestoryError
-from samestory.features import further_ids
 from samestory.limits import batched
 from samestory.plugins.algorithm import ALGORITHM_FAILED, run_algorithm
 from samestory.plugins.samples import input_for, planted_rows
@@ -26,7 +25,7 @@ from samestory_clusterer.flow.removing import detach, unindex
 from samestory_clusterer.flow.story_judging import judge_stories
 from samestory_clusterer.peers import Peers
 from samestory_clusterer.pipeline.run import BATCHES_IN_FLIGHT, INDEX_BATCH
-from samestory_clusterer.store import articles, claims, edges, events, queue, schema
+from samestory_clusterer.store import articles, claims, edges, events, queue, schema, takedowns
 from samestory_clusterer.store.database import Database, among, read_state
 from samestory_clusterer.store.entities import save_analyses
 from samestory_clusterer.store.queue import Task
@@ -36,6 +35,8 @@ MAX_ATTEMPTS = 6
 _SEARCHES = 500
 # Articles that get their homes in one commit, which holds the store's lock.
 _MOVES = 1000
+# Names are resolved anew with each commit of analyses, which holds the lock too.
+_SAVED_AT_ONCE = 240
 _HARMLESS = Article(id="probe", title="The council met on Monday.")
 
 log = structlog.get_logger()
@@ -60,7 +61,8 @@ class Round:
         self._database, self._peers, self._stopping = database, peers, stopping
         self._worker, self._turn = worker, turn
         self._in_flight = BATCHES_IN_FLIGHT * settings.graph.busy_replicas
-        self._known = Known(peers.finder.enricher)
+        with database.read() as connection:
+            self._known = Known(peers.finder.enricher, events.last_cursor(connection))
         self.other_space = False
         """Whether it ended early, because the enricher now has another model than the store's."""
 
@@ -98,12 +100,19 @@ class Round:
             raise Stopping
 
     def _follow_up(
-        self, connection: Connection, tasks: Sequence[Task], numbers: Collection[int], work: int
+        self,
+        connection: Connection,
+        tasks: Sequence[Task],
+        numbers: Collection[int],
+        work: int,
+        route: queue.Route | None = None,
     ) -> None:
         """Queue other articles, so that whoever waits for the tasks waits for those too."""
         if others := set(numbers).difference(task.number for task in tasks):
             receipt = min(task.receipt for task in tasks)
-            queue.enqueue(connection, others, work, self._turn.route, receipt, self._worker)
+            route = route or self._turn.route
+            worker = self._worker if route.lane == self._turn.route.lane else None
+            queue.enqueue(connection, others, work, route, receipt, worker)
 
     def _blame(self, tasks: Sequence[Task], error: SamestoryError, by: int) -> None:
         """These articles stay at their step, where the next round tries each alone."""
@@ -117,9 +126,12 @@ class Round:
             queue.leave_index(connection, tasks)
         unindex(self._peers, [task.id for task in tasks])
         with self._database.write() as connection:
+            # Erasing waits for the quick lanes alone, so what quoted these must go there too.
+            taken_down = takedowns.known(connection, (task.id for task in tasks))
+            route = queue.EDITED if taken_down else None
             regrouped, republished = detach(connection, tasks)
-            self._follow_up(connection, tasks, regrouped, queue.REGROUP)
-            self._follow_up(connection, tasks, republished - regrouped, queue.REPUBLISH)
+            self._follow_up(connection, tasks, regrouped, queue.REGROUP, route)
+            self._follow_up(connection, tasks, republished - regrouped, queue.REPUBLISH, route)
 
     def _index(self, tasks: Sequence[Task]) -> None:
         enricher, cleaner = self._peers.finder.enricher, self._peers.cleaner
@@ -128,32 +140,43 @@ class Round:
             enricher.analyze([_HARMLESS], enricher_pb2.NeighborQuery())
         cleaner.learn(tasks, self._turn.route)
         calls: deque[tuple[list[Task], Future[list[Analysis]]]] = deque()
+        analysed: dict[Task, Analysis] = {}
         with call_pool(self._in_flight) as pool:
-            for batch in _batches(tasks):
-                self._go_on()
-                # Counted beforehand, in case an article takes this whole process down.
-                with self._database.change() as connection:
-                    queue.count_attempt(connection, batch, 1, "it was cut off by a crash")
-                    found = articles.read_articles(connection, (task.number for task in batch))
-                clean = [cleaner.clean(found[task.number]) for task in batch]
-                calls.append((batch, pool.submit(enricher.index, clean)))
-                while len(calls) >= (1 if batch[0].attempts else self._in_flight):
-                    self._save_analyses(*calls.popleft())
-            while calls:
-                self._save_analyses(*calls.popleft())
+            try:
+                for batch in _batches(tasks):
+                    self._go_on()
+                    # Counted beforehand, in case an article takes this whole process down.
+                    with self._database.change() as connection:
+                        queue.count_attempt(connection, batch, 1, "it was cut off by a crash")
+                        found = articles.read_articles(connection, (task.number for task in batch))
+                    clean = [cleaner.clean(found[task.number]) for task in batch]
+                    calls.append((batch, pool.submit(enricher.index, clean)))
+                    while len(calls) >= (1 if batch[0].attempts else self._in_flight):
+                        analysed |= self._analyses(*calls.popleft())
+                    if batch[0].attempts or len(analysed) >= _SAVED_AT_ONCE:
+                        analysed, due = {}, analysed
+                        self._save_analyses(due)
+                while calls:
+                    analysed |= self._analyses(*calls.popleft())
+            finally:
+                self._save_analyses(analysed)
 
-    def _save_analyses(self, batch: list[Task], call: Future[list[Analysis]]) -> None:
+    def _analyses(self, batch: list[Task], call: Future[list[Analysis]]) -> dict[Task, Analysis]:
         try:
-            analyses = call.result()
+            return dict(zip(batch, call.result(), strict=True))
         except SamestoryError as error:
             self._blame(batch, error, 0)
             if _may_be_the_articles(error):
-                return
+                return {}
             raise
+
+    def _save_analyses(self, analysed: Mapping[Task, Analysis]) -> None:
+        if not (batch := list(analysed)):
+            return
         with self._database.write() as connection:
-            self.other_space |= analyses[0].space not in ("", read_state(connection).space)
-            numbers = [task.number for task in batch]
-            save_analyses(connection, dict(zip(numbers, analyses, strict=True)))
+            spaces = {one.space for one in analysed.values()}
+            self.other_space |= not spaces <= {"", read_state(connection).space}
+            save_analyses(connection, {task.number: one for task, one in analysed.items()})
             if grouped := [task.number for task in batch if task.home or task.event_id]:
                 table = schema.queue.c
                 revised = select(table.article).where(
@@ -175,13 +198,10 @@ class Round:
 
     def _score_part(self, tasks: Sequence[Task]) -> None:
         finder, described = self._peers.finder, []
-        # For a few articles, one call also brings the features of their neighbours.
         for page in batched((task.id for task in tasks), _SEARCHES):
             self._go_on()
-            described += finder.enricher.features(page, finder.query, len(tasks) <= _SEARCHES)
-        described += finder.enricher.features(further_ids(described))
-        found = finder.score(described)
-        self._known.add(described)
+            described += finder.enricher.features(page, finder.query)
+        found = finder.score(described, self._known.features)
         ends = {*found.left, *found.right}
         with self._database.change() as connection:
             numbers = articles.numbers_of(connection, ends)

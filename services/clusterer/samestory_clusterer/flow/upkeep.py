@@ -12,6 +12,7 @@ from samestory.v1.linker_pb2 import ListLinkChangesRequest, ListLinkChangesRespo
 from samestory_clusterer.events.lineage import updated
 from samestory_clusterer.peers import Peers
 from samestory_clusterer.store import queue, schema
+from samestory_clusterer.store.claims import is_rebuilding
 from samestory_clusterer.store.database import Database, among, read_state
 from samestory_clusterer.store.election import Lease
 from samestory_clusterer.store.events import compact_changes, prune_changes, publish
@@ -63,6 +64,7 @@ def check_index(database: Database, peers: Peers, *, missed: bool = False) -> No
             return
     with database.write() as connection:
         space = read_state(connection).space
+        incomplete &= not is_rebuilding(connection)  # Another worker came first.
         if space and (incomplete or space != index.space):
             log.warning("rebuilding the index from the store", was=space, now=index.space)
             # Profiles hold in one space only, and are made when an event is described.

@@ -5,6 +5,7 @@ import time
 
 from sqlalchemy import update
 
+from samestory.cores import serial_products
 from samestory.errors import NotFound, SamestoryError
 from samestory.settings import Settings
 from samestory.telemetry import observed
@@ -89,7 +90,7 @@ class Worker(Retrying):
         work = Round(
             self._database, self._peers, self._settings, self._stopping, self._number, turn
         )
-        with observed("round"):
+        with observed("round"), serial_products:
             self._holding = work.run()
         self._index_checked = not work.other_space
         self._database.wake()

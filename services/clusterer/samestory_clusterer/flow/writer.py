@@ -59,8 +59,10 @@ class Writer(Retrying):
         if time.monotonic() >= self._next_roll_call:
             dismiss_dead(self._database)
             self._next_roll_call = time.monotonic() + _ROLL_CALL_SECONDS
-        self._upkeep.run()
-        erase_traces(self._database)
+        try:
+            self._upkeep.run()
+        finally:  # It needs no enricher, and must not wait for one.
+            erase_traces(self._database)
         self._report("")
         self._stopping.wait(POLL_SECONDS)
 

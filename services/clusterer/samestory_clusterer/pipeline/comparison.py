@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samestory.arrays import Floats, Ints
+from samestory.cores import in_parallel, serial_products
 from samestory.errors import Misconfigured
 from samestory.v1.scorer_pb2 import GroupModel
 from samestory_clusterer.pipeline.profiles import FIELDS, VIEWS, Profiles
@@ -14,6 +15,8 @@ Measures = Mapping[str, Floats]
 
 # An article has edges to about this many others, however large its event is.
 _NEIGHBORS = 20
+# The sums for so many stay in the cache of a core.
+_PAIRS_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
@@ -106,11 +109,29 @@ def _times(groups: Profiles, small: Ints, large: Ints) -> dict[str, Floats]:
     return found | {"undated": np.isnan(later), "timeless": timeless[small] & timeless[large]}
 
 
-def log_odds(model: GroupModel, measures: Measures) -> Floats:
-    if unknown := set(model.inputs) - measures.keys():
-        raise Misconfigured(f"the scoring model asks for the unknown measure {min(unknown)!r}")
-    inputs = np.array([measures[name] for name in model.inputs], np.float32).T
-    # A slice is a plain list, which NumPy reads far faster.
-    weights = np.array(model.weights[:], np.float32).reshape(len(model.inputs), -1)
-    hidden = np.maximum(inputs @ weights + np.array(model.biases, np.float32), 0)
-    return hidden @ np.array(model.outputs, np.float32) + model.bias
+class GroupJudge:
+    """A group model, ready to be asked many times."""
+
+    def __init__(self, model: GroupModel) -> None:
+        # A slice is a plain list, which NumPy reads far faster.
+        self._inputs, self._bias = model.inputs[:], model.bias
+        weights, self._biases, self._outputs = (
+            np.array(one[:], np.float32) for one in (model.weights, model.biases, model.outputs)
+        )
+        self._weights = weights.reshape(len(self._inputs), -1)
+
+    def __call__(self, measures: Measures) -> Floats:
+        """The log-odds that each pair of groups is one."""
+        if unknown := set(self._inputs) - measures.keys():
+            raise Misconfigured(f"the scoring model asks for the unknown measure {min(unknown)!r}")
+
+        def part(start: int) -> Floats:
+            rows = slice(start, start + _PAIRS_AT_ONCE)
+            inputs = np.array([measures[name][rows] for name in self._inputs], np.float32)
+            hidden = inputs.T @ self._weights
+            hidden += self._biases
+            return np.maximum(hidden, 0, out=hidden) @ self._outputs + self._bias
+
+        starts = range(0, max(len(measures[self._inputs[0]]), 1), _PAIRS_AT_ONCE)
+        with serial_products:
+            return np.concatenate(in_parallel(part, starts))

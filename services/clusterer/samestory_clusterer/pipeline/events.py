@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from samestory.arrays import Bools, Floats, Ints
-from samestory.features import ArticleTable, neighbor_ids
+from samestory.features import ArticleTable
 from samestory.interfaces import Enriching, Pairs, Scoring
 from samestory.plugins.algorithm import Algorithm, Graph, GraphAlgorithm, run_algorithm
 from samestory.plugins.registry import load_plugins
@@ -18,9 +18,10 @@ from samestory.settings.graph import GraphSettings
 from samestory.v1.enricher_pb2 import NeighborQuery
 from samestory.v1.features_pb2 import ArticleFeatures
 from samestory.v1.scorer_pb2 import PairScore
-from samestory_clusterer.pipeline.comparison import log_odds
+from samestory_clusterer.pipeline.candidates import Fetched, NeighborPairs
+from samestory_clusterer.pipeline.comparison import GroupJudge
 from samestory_clusterer.pipeline.edges import NO_EDGES, Edges
-from samestory_clusterer.pipeline.graphs import distinct_pairs, numbered
+from samestory_clusterer.pipeline.graphs import numbered
 from samestory_clusterer.pipeline.merging import Merging, agglomerate
 from samestory_clusterer.pipeline.profiles import Profiles
 from samestory_clusterer.pipeline.reports import Reports, fold_reprints
@@ -52,12 +53,9 @@ def neighbor_query(settings: GraphSettings) -> NeighborQuery:
 
 
 def paired(articles: Sequence[ArticleFeatures]) -> Pairs:
-    """Each article with those of its neighbours that are among `articles`, every pair once."""
-    row = {one.article_id: index for index, one in enumerate(articles)}
-    found = [[row[id_] for id_ in neighbor_ids(one) if id_ in row] for one in articles]
-    own = np.repeat(np.arange(len(found)), list(map(len, found)))
-    other = np.fromiter((index for rows in found for index in rows), np.int64, len(own))
-    return Pairs(articles, *distinct_pairs(own, other)[:2])
+    """Each article with all its neighbours, which must be among `articles`."""
+    pairs = NeighborPairs(articles)
+    return Pairs(articles, pairs.left, pairs.right)
 
 
 class EventFinder:
@@ -67,22 +65,33 @@ class EventFinder:
         kind = load_plugins("algorithm", settings).get(settings.graph.algorithm)
         self.algorithm: Algorithm = kind.create(settings)
 
-    def score(self, articles: Sequence[ArticleFeatures]) -> Edges:
-        """Score the edges from articles to their neighbours."""
+    def score(self, articles: Sequence[ArticleFeatures], known: Fetched) -> Edges:
+        """Score the edges from articles to their neighbours. All that is read is then `known`."""
+        known.add(articles)
         if not isinstance(self.algorithm, GraphAlgorithm):
             return NO_EDGES
-        pairs = paired(articles)
-        thorough = self.settings.costly_on_all
-        scores = self.scorer.score(self.completed(pairs), thorough)
-        graph = Graph(len(pairs.articles), pairs.left, pairs.right, scores)
+        pairs, thorough = NeighborPairs(articles), self.settings.costly_on_all
+        scores = np.full(len(pairs.left), -1, np.float32)
+
+        def score(chosen: Bools) -> None:
+            if chosen.any():
+                both = pairs.left[chosen], pairs.right[chosen]
+                used, ends = np.unique(both, return_inverse=True)
+                features = known.of([pairs.ids[row] for row in used.tolist()])
+                asked = self.completed(Pairs(features, *ends.reshape(2, -1)))
+                scores[chosen] = self.scorer.score(asked, thorough)
+
+        score(pairs.heads())
+        score(pairs.tails(scores))
+        graph = Graph(len(pairs.ids), pairs.left, pairs.right, scores)
         return Edges.of(pairs.ids, graph, scores >= self.settings.min_score, thorough)
 
     def completed(self, pairs: Pairs) -> Pairs:
         """The pairs with the neighbours of all their articles, if a signal reads those."""
+        if not self.scorer.model().reads_neighbors:
+            return pairs
         used = (pairs.articles[row] for row in np.union1d(pairs.left, pairs.right))
         bare = [one.article_id for one in used if not one.HasField("neighbors")]
-        if not bare or not self.scorer.model().reads_neighbors:
-            return pairs
         found = {one.article_id: one for one in self.enricher.features(bare, self.query)}
         return replace(pairs, articles=[found.get(one.article_id, one) for one in pairs.articles])
 
@@ -133,16 +142,12 @@ class EventFinder:
             data = table.matrix(self.settings.matrix)
         return reports, Profiles.of(table), numbered(run_algorithm(self.algorithm, data))
 
-    def judge(self, merging: Merging) -> Floats:
-        """The log-odds that each pair of groups is one event."""
-        odds = log_odds(self.scorer.model().events, merging.measures())
-        return odds - _DETAIL_STEP * self.settings.detail
-
     def _events(self, articles: Sequence[ArticleFeatures], graph: Graph) -> Events:
         reports, profiles, labels = self.pieces(articles, graph)
         if self.settings.merge_support:
             merging = Merging(profiles, reports.graph, labels)
-            labels = agglomerate(merging, self.judge, log(self.settings.merge_support))
+            least = log(self.settings.merge_support) + _DETAIL_STEP * self.settings.detail
+            labels = agglomerate(merging, GroupJudge(self.scorer.model().events), least)
         return Events(labels[reports.of_article], reports, profiles, NO_EDGES)
 
     def _worth_reranking(self, graph: Graph, labels: Ints, reranked: Bools, changed: int) -> Bools:

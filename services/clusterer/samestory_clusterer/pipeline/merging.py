@@ -68,10 +68,10 @@ class Merging:
         self.pairs = Candidates(small, large, products, tie, strongest)
 
 
-def agglomerate(merging: Merging, judge: Callable[[Merging], Floats], least: float) -> Ints:
+def agglomerate(merging: Merging, judge: Callable[[Measures], Floats], least: float) -> Ints:
     """Merge until `judge` gives no pair the log-odds `least`, and return each node's label."""
     while len(merging.pairs.small):
-        odds = judge(merging)
+        odds = judge(merging.measures())
         bar = next((least + step for step in _STEPS if odds.max() >= least + step), None)
         if bar is None:
             break

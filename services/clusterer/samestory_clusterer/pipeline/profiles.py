@@ -71,7 +71,12 @@ class Profiles:
         spans = np.full((members.shape[0], 2), np.nan)
         np.fmin.at(spans[:, 0], labels, self.spans[:, 0])
         np.fmax.at(spans[:, 1], labels, self.spans[:, 1])
-        heaviest = _heaviest(members @ self.terms)
+        # A product of sparse matrices would first clear a buffer as wide as they are.
+        rows = self.terms[members.indices]
+        shape = members.shape[0], rows.shape[1]
+        heaviest = _heaviest(
+            csr_array((rows.data, rows.indices, rows.indptr[members.indptr]), shape)
+        )
         return type(self)(members @ self.embeddings, heaviest, members @ self.totals, spans)
 
     @classmethod
@@ -130,10 +135,12 @@ def _hashed(terms: csr_array) -> csr_array:
 
 
 def _heaviest(terms: csr_array) -> csr_array:
-    """Only the heaviest terms of each view in each row."""
+    """Add up what a row has twice, and keep only the heaviest terms of each of its views."""
 
     def cut(start: int) -> csr_array:
-        part = terms[start : start + _ROWS_AT_ONCE].astype(np.float32, copy=False)
+        part = terms[start : start + _ROWS_AT_ONCE] if len(starts) > 1 else terms
+        part = part.astype(np.float32, copy=False)
+        part.sum_duplicates()
         rows = np.arange(part.shape[0]).repeat(np.diff(part.indptr))
         cells = rows * len(VIEWS) + part.indices // _WIDTH
         over = np.flatnonzero(np.bincount(cells)[cells] > _KEPT)
@@ -143,7 +150,7 @@ def _heaviest(terms: csr_array) -> csr_array:
         over = np.sort(cells[over] << 50 | bits << 26 | over) & (2**26 - 1)
         part.data[over[_KEPT:][cells[over[_KEPT:]] == cells[over[:-_KEPT]]]] = 0
         part.eliminate_zeros()
-        part.sum_duplicates()
         return part
 
-    return vstack(in_parallel(cut, range(0, max(terms.shape[0], 1), _ROWS_AT_ONCE)), format="csr")
+    starts = range(0, max(terms.shape[0], 1), _ROWS_AT_ONCE)
+    return vstack(in_parallel(cut, starts), format="csr") if len(starts) > 1 else cut(0)

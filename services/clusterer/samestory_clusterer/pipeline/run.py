@@ -14,6 +14,7 @@ from samestory.arrays import Ints
 from samestory.limits import batched
 from samestory.v1.article_pb2 import Article
 from samestory.v1.features_pb2 import ArticleFeatures
+from samestory_clusterer.pipeline.candidates import Fetched
 from samestory_clusterer.pipeline.cleaning import Cleaner
 from samestory_clusterer.pipeline.events import EventFinder
 from samestory_clusterer.pipeline.stories import find_stories, nearest_events
@@ -47,7 +48,7 @@ def cluster(
     # Clean the articles of boilerplate; find language, names, terms, embedding and neighbours.
     features = enrich(articles, finder, on_progress)
     # Give each article and each of its neighbours the probability that they report one event.
-    edges = finder.score(features)
+    edges = finder.score(features, Fetched(finder.enricher))
     # Fold reprints, find tight communities, and merge those while the group model agrees.
     events = finder.group(features, edges, changed=len(features))
     if not with_stories:

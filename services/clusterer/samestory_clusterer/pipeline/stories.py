@@ -4,13 +4,13 @@ from math import log
 
 import numpy as np
 
-from samestory.arrays import Floats, Ints
+from samestory.arrays import Ints
 from samestory.features import unit_rows
 from samestory.nearest import DenseRows, SparseRows
 from samestory.plugins.algorithm import Graph
 from samestory.settings.graph import GraphSettings
 from samestory.v1.scorer_pb2 import GroupModel
-from samestory_clusterer.pipeline.comparison import log_odds
+from samestory_clusterer.pipeline.comparison import GroupJudge
 from samestory_clusterer.pipeline.graphs import distinct_pairs
 from samestory_clusterer.pipeline.merging import Merging, agglomerate
 from samestory_clusterer.pipeline.profiles import Profiles
@@ -26,11 +26,8 @@ def find_stories(
 
     A group of one event is no story.
     """
-
-    def judge(merging: Merging) -> Floats:
-        return log_odds(model, merging.measures())
-
-    return agglomerate(Merging(events, pairs, labels), judge, log(settings.story_support))
+    merging = Merging(events, pairs, labels)
+    return agglomerate(merging, GroupJudge(model), log(settings.story_support))
 
 
 def candidate_pairs(size: int, one: Ints, other: Ints) -> Graph:

@@ -38,7 +38,10 @@ def edges_within(
     score: list[float] = []
     reranked: list[bool] = []
     ids = {number: id_ for number, id_ in ids.items() if number not in but}
-    rows = connection.execute(select(links).where(among(links.c.low, ids)))
+    # The sum keeps the database from looking up every pair of the two lists.
+    rows = connection.execute(
+        select(links).where(among(links.c.low, ids), among(links.c.high + 0, ids))
+    )
     for part in rows.partitions(_CHUNK):
         for low, high, value, is_reranked in part:
             if (other := ids.get(high)) is not None:

@@ -38,6 +38,11 @@ def last_cursor(connection: Connection) -> int:
     return int(max(connection.execute(select(last, state.c.pruned_cursor)).one()))
 
 
+def changed_since(connection: Connection, ids: Iterable[str], cursor: int) -> set[str]:
+    later = select(changes.c.event_id).where(changes.c.cursor > cursor)
+    return set(connection.scalars(later)).intersection(ids)
+
+
 def logged(prefix: str) -> ColumnElement[bool]:
     """Match the changes of events, or of stories."""
     return changes.c.event_id.startswith(prefix)

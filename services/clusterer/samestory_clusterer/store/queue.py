@@ -55,8 +55,9 @@ _MORE_WORK = f"""(article) DO UPDATE SET
         THEN queue.receipt ELSE excluded.receipt END,
     lane = CASE WHEN {_STAYS} THEN queue.lane ELSE excluded.lane END,
     sender = CASE WHEN {_STAYS} THEN queue.sender ELSE excluded.sender END,
-    -- An edit takes an article away from its worker, unless that is writing it to the index.
-    worker = CASE WHEN queue.worker IS NULL OR (excluded.lane = {EDITS} AND queue.step > {INDEX})
+    -- Edits, and a quicker lane, take an article from its worker, unless that is indexing it.
+    worker = CASE WHEN queue.worker IS NULL OR (queue.step > {INDEX} AND (
+        excluded.lane = {EDITS} OR (excluded.lane = {FRESH} AND queue.lane >= {BULK})))
         THEN excluded.worker ELSE queue.worker END"""
 
 

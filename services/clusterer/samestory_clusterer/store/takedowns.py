@@ -10,6 +10,7 @@ from samestory.errors import NotFound
 from samestory.v1.article_pb2 import Article
 from samestory_clusterer.events.revisions import hashed, own_page, spare_ids
 from samestory_clusterer.store.database import Database, among, insert_rows
+from samestory_clusterer.store.queue import BULK
 from samestory_clusterer.store.schema import queue as tasks
 from samestory_clusterer.store.schema import takedown_marks, takedowns
 
@@ -74,7 +75,7 @@ def erase_traces(database: Database) -> None:
     time is followed by a rest, and the takedowns that come meanwhile share the next.
     """
     waiting = select(tasks).where(tasks.c.failed.is_(None))
-    earlier = waiting.where(tasks.c.receipt <= takedowns.c.receipt)
+    earlier = waiting.where(tasks.c.receipt <= takedowns.c.receipt, tasks.c.lane < BULK)
     query = select(takedowns.c.number).where(takedowns.c.receipt > 0, ~earlier.exists())
     if time.monotonic() < _resting.get(database, 0):
         query = query.where(~waiting.exists())

@@ -16,7 +16,7 @@ from samestory.v1.topics_pb2 import TopicRun
 from samestory_clusterer.flow.round import Stopping
 from samestory_clusterer.flow.writer import Writer
 from samestory_clusterer.store import schema
-from samestory_clusterer.store.database import Database, among, insert_rows
+from samestory_clusterer.store.database import POLL_SECONDS, Database, among, insert_rows
 from samestory_clusterer.store.election import Lease
 from samestory_clusterer.store.topic_names import forget_unsaid
 from samestory_clusterer.topics import runs
@@ -50,12 +50,11 @@ class TopicWorker:
 
     def run(self) -> None:
         while not self._stopping.is_set():
-            commits = self._database.commits
             # The writer reports trouble with the store, and the run waits there meanwhile.
             with suppress(SamestoryError):
                 if lease := self._writer.lease:
                     self._take_next(lease)
-            self._database.wait(commits)
+            self._stopping.wait(POLL_SECONDS)
 
     def _take_next(self, lease: Lease) -> None:
         with lease.read() as connection:
