@@ -1,5 +1,6 @@
 """Names resolved across a store, from given analyses, on both databases."""
 
+import random
 from contextlib import closing
 
 import pytest
@@ -25,7 +26,7 @@ from samestory_clusterer.store import articles, events, name_edits, saving, sche
 from samestory_clusterer.store.database import Database, insert_rows, migrate
 from samestory_clusterer.store.entities import save_analyses
 from samestory_clusterer.store.name_lookup import find_entities, suggest
-from samestory_clusterer.store.names import entities_of
+from samestory_clusterer.store.names import entities_of, forms
 from samestory_clusterer.topics.runs import with_headlines
 
 
@@ -196,6 +197,40 @@ def test_a_deleted_articles_names_leave_no_trace(names):
     assert names.of(stays) == ["Alpha", "Quillfeather"], "the merge outlives its target"
 
 
+def test_an_acronym_outlives_the_main_form_of_its_entity(names):
+    main = [names.add("World Health Organization", kind=BODY) for _ in range(2)]
+    names.add("World Health Organisation", kind=BODY, forms=["WHO"])
+    short = names.add("WHO", kind=BODY)
+    assert names.of(short) == ["World Health Organization"]
+    articles.erase(names.connection, main)
+    assert names.of(short) == ["World Health Organisation"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_form_has_an_entity_while_articles_come_and_go(names, seed):
+    chance, stored = random.Random(seed), []
+    named = [
+        *((name, PERSON, ["Joe"]) for name in ("Joe Biden", "Joseph Biden", "Joe Smith")),
+        *((name, PERSON, []) for name in ("Hunter Biden", "Biden", "Joe", "Smith")),
+        *((name, BODY, ["WHO"]) for name in ("W Health Organization", "W Health Organisation")),
+        *((name, BODY, []) for name in ("WHO", "Health Agency", "HA")),
+    ]
+    for _ in range(60):
+        name, kind, short = chance.choice(named)
+        stored.append(names.add(name, kind=kind, forms=short, event=chance.choice([None, "a"])))
+        entities = dict(names.connection.execute(select(forms.c.key, forms.c.entity)).all())
+        pair = chance.choices(sorted(entities), k=2)
+        if (luck := chance.random()) < 0.15:
+            chance.shuffle(stored)
+            articles.erase(names.connection, [stored.pop() for _ in stored[::2]])
+        elif luck < 0.2 and entities[pair[0]] != entities[pair[1]]:
+            name_edits.merge(names.connection, pair)
+        elif luck < 0.25:
+            name_edits.separate(names.connection, pair[0])
+        entities = dict(names.connection.execute(select(forms.c.key, forms.c.entity)).all())
+        assert all(entities.get(entity) == entity for entity in entities.values()), entities
+
+
 def test_topics_list_names_as_they_are_now(names):
     names.add("Trump", kind=BODY)
     topic = Topic(article_count=9, organizations=[{"entity": {"key": "name:trump"}, "count": 4}])
@@ -234,8 +269,8 @@ _NAMES = st.lists(_WORDS | st.text(max_size=3), min_size=1, max_size=4).map(" ".
 def test_any_names_resolve_in_one_step_whatever_their_order(named):
     results = []
     for order in (list, reversed):
-        forms = [Form(f"name:{name}", name, "", *named[name]) for name in order(named)]
-        resolve_forms(forms, {})
-        results.append({form.key: form.entity for form in forms})
+        given = [Form(f"name:{name}", name, "", *named[name]) for name in order(named)]
+        resolve_forms(given, {})
+        results.append({form.key: form.entity for form in given})
     assert results[0] == results[1]
     assert all(results[0][entity] == entity for entity in results[0].values())

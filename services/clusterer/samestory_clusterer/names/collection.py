@@ -8,7 +8,7 @@ from samestory.names import UNLINKED, normalise, stem
 from samestory.v1.entity_pb2 import ArticleEntity, Entity
 from samestory.v1.features_pb2 import ArticleFeatures
 from samestory_clusterer.names.forms import Form
-from samestory_clusterer.names.resolution import resolve_forms, resolve_in_event
+from samestory_clusterer.names.resolution import is_mere_part, resolve_forms, resolve_in_event
 
 _Use = tuple[ArticleEntity, str]
 """A name in one article, and that article's language."""
@@ -71,8 +71,7 @@ def _meanings(
     meanings = defaultdict[str, Counter[str]](Counter)
     for key, found in uses.items():
         for alias in (alias for item, _ in found for alias in item.forms):
-            # "BBC" may be short for "BBC Persian" in one article, but it is not that elsewhere.
-            is_part = alias.isupper() and normalise(alias) in normalise(forms[key].name).split()
-            if (short := UNLINKED + normalise(alias)) != forms[key].entity and not is_part:
+            short = UNLINKED + normalise(alias)
+            if short != forms[key].entity and not is_mere_part(alias, forms[key].name):
                 meanings[short][forms[key].entity] += 1
     return meanings

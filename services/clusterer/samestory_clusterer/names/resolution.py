@@ -6,6 +6,7 @@ The enricher has already followed each short name to a full one in its own artic
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from samestory.names import normalise
 from samestory.v1.entity_pb2 import ENTITY_TYPE_MISC, ENTITY_TYPE_PERSON
 from samestory_clusterer.names.forms import Form
 
@@ -80,6 +81,11 @@ def resolve_in_event(named: Mapping[Form, int], entities: Mapping[str, Form]) ->
         if best and best != short.entity and overrules:
             found[short.key] = fulls[best].key
     return found
+
+
+def is_mere_part(short: str, full: str) -> bool:
+    """One article may shorten "BBC Persian" to "BBC", but it does not mean that elsewhere."""
+    return short.isupper() and normalise(short) in normalise(full).split()
 
 
 def _precedence(form: Form) -> tuple[object, ...]:

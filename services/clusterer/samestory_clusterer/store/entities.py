@@ -11,7 +11,7 @@ from samestory.names import MAX_NAME_CHARS, UNLINKED, normalise, stem
 from samestory.v1.enricher_pb2 import Analysis
 from samestory.v1.entity_pb2 import ENTITY_TYPE_PERSON, Entity
 from samestory_clusterer.names.forms import Form
-from samestory_clusterer.names.resolution import resolve_forms, resolve_in_event
+from samestory_clusterer.names.resolution import is_mere_part, resolve_forms, resolve_in_event
 from samestory_clusterer.store.database import among, insert_rows, storable, upsert_rows
 from samestory_clusterer.store.names import (
     ALIAS,
@@ -141,10 +141,10 @@ def resolve_blocks(connection: Connection, blocks: set[str], ended: Collection[s
     """Resolve the forms of some blocks, and then those that follow an entity which has ended."""
     # An acronym follows a name of another block, which one more pass settles.
     for _ in range(2):
-        blocks |= set(connection.scalars(select(forms.c.block).where(among(forms.c.entity, ended))))
-        found = read_forms(connection, among(forms.c.block, blocks))
+        bereft = set(connection.scalars(select(forms.c.block).where(among(forms.c.entity, ended))))
+        found = read_forms(connection, among(forms.c.block, blocks | bereft))
         before = {key: (form.entity, form.shown_type) for key, form in found.items()}
-        resolve_forms(found.values(), _meanings(connection, found.values()))
+        resolve_forms(found.values(), _meanings(connection, found.values(), ended))
         moved = [
             form for form in found.values() if (form.entity, form.shown_type) != before[form.key]
         ]
@@ -156,11 +156,9 @@ def resolve_blocks(connection: Connection, blocks: set[str], ended: Collection[s
                     for form in moved
                 ],
             )
-        blocks, ended = (
-            set(),
-            [form.key for form in moved if before[form.key][0] == form.key != form.entity],
-        )
-        if not ended:
+        blocks = bereft
+        ended = {form.key for form in moved if before[form.key][0] == form.key != form.entity}
+        if not (blocks or ended):
             return
 
 
@@ -276,7 +274,10 @@ def _winner(votes: Counter[Any]) -> Any:
     return max(filter(None, votes), key=lambda choice: (votes[choice], choice), default=None)
 
 
-def _meanings(connection: Connection, found: Iterable[Form]) -> dict[str, Counter[str]]:
+def _meanings(
+    connection: Connection, found: Iterable[Form], ended: Collection[str]
+) -> dict[str, Counter[str]]:
+    """Forms that still follow an `ended` entity have no say until they have found another."""
     short = {form.words[0].normal: form for form in found if form.is_bare and not form.is_linked}
     query = select(
         spellings.c.normal, forms.c.key, forms.c.entity, forms.c.name, spellings.c.articles
@@ -285,8 +286,7 @@ def _meanings(connection: Connection, found: Iterable[Form]) -> dict[str, Counte
     )
     meanings = defaultdict[str, Counter[str]](Counter)
     for normal, key, entity, name, count in connection.execute(query).all():
-        # "BBC" may be short for "BBC Persian" in one article, but it is not that elsewhere.
-        is_part = short[normal].name.isupper() and normal in normalise(name).split()
-        if short[normal].key not in (key, entity) and not is_part:
-            meanings[short[normal].key][entity] += count
+        form = short[normal]
+        if not (form.key in (key, entity) or entity in ended or is_mere_part(form.name, name)):
+            meanings[form.key][entity] += count
     return meanings
