@@ -48,6 +48,17 @@ def test_the_cursor_lists_the_keys_that_an_import_replaced(stub, add):
     assert "Q1" in changes(stub, first.next_cursor).old_keys
 
 
+def test_a_corrected_type_or_label_shows_at_once_and_is_listed(stub, add):
+    row = {"id": "acme", "label": "Acme", "aliases": ["Acme Group"], "type": "person"}
+    add(row, row | {"label": "Acme Group"})
+    for change in ({"type": "organization", "label": "Acme Group"}, {"type": "organization"}):
+        before = stub.LookUpEntity(pb.LookUpEntityRequest(name="Acme")).entity
+        cursor = changes(stub).next_cursor
+        add(row | change)
+        assert stub.LookUpEntity(pb.LookUpEntityRequest(name="Acme")).entity != before
+        assert changes(stub, cursor).old_keys == ["own:acme"]
+
+
 def test_a_large_import_or_another_base_changes_everything(stub, add):
     add({"label": "Zorbach"})
     assert changes(stub, "another:5").everything

@@ -158,12 +158,23 @@ class BaseWriter:
             }
             # A name's former meanings may lose it to the new one.
             keys = {*map(unlinked_key, changed), *(key for name, key in before if name in changed)}
+            keys.update(self._corrected(batch))
             keys.update(page for page in batch.redirects if not self._has(page, batch))
             stored = "SELECT 1 FROM terms WHERE (country, office, holder, first_day, last_day) = "
             for term in batch.terms:
                 if not self.db.execute(f"{stored} (?, ?, ?, ?, ?)", term).fetchone():
                     keys.update((term.country, term.holder))
         self.db.executemany("INSERT INTO changes (key) VALUES (?)", zip(sorted(keys)))
+
+    def _corrected(self, batch: Batch) -> Iterator[str]:
+        """Yield the keys of the stored entities that get another name or type."""
+        stored = (
+            "SELECT key, name, type FROM entities WHERE key IN (SELECT value FROM json_each(?))"
+        )
+        for key, name, kind in self.db.execute(stored, [json.dumps(list(batch.entities))]):
+            new = batch.entities[key]
+            if new.name not in ("", name) or new.type not in (0, kind):
+                yield key
 
     def _has(self, page: str, batch: Batch) -> bool:
         query = "SELECT 1 FROM redirects WHERE key = ? AND target = ?"
