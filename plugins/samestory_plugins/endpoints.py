@@ -49,7 +49,7 @@ class Endpoint:
                 timeout=self._options.timeout_seconds,
                 allow_redirects=False,
             )
-        except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError) as error:
+        except requests.RequestException as error:
             raise Unavailable(f"{self.url} gave no answer: {error}") from error
         if reply.status_code != 200:
             raise self._refusal(reply)

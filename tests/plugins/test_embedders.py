@@ -90,6 +90,12 @@ def test_it_waits_as_it_is_told_and_tries_again(api, endpoint):
     assert len(api.seen) == 3 and time.monotonic() - start >= 1
 
 
+def test_a_wait_that_cannot_be_read_is_a_passing_fault(api, endpoint):
+    api.script.append((429, {"Retry-After": "0.5"}, {}))
+    with pytest.raises(Unavailable, match="Retry-After"):
+        endpoint().embed(["a report"])
+
+
 @pytest.mark.parametrize(
     ("status", "answer", "kind", "words", "calls"),
     [
