@@ -10,7 +10,6 @@ from samestory.client import Client
 from samestory.v1.article_pb2 import Article
 from samestory_app.runtime.config import load_settings
 from samestory_app.runtime.launcher import PIPELINE, private_services, running
-from samestory_app.web import routes
 
 
 def test_live_updates_go_on_after_a_proxys_error_page(page):
@@ -39,7 +38,8 @@ def test_an_empty_page_names_its_own_server_and_shows_the_first_ingest(page, ope
 def test_a_hung_enricher_holds_up_no_event_and_is_named(
     page, services, open_site, event_of, monkeypatch
 ):
-    monkeypatch.setattr(routes, "_REQUEST_SECONDS", 5)
+    monkeypatch.setattr("samestory_clusterer.search.meaning._SECONDS", 1)
+    monkeypatch.setattr("samestory_clusterer.store.name_lookup._LINKER_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as mute:
         hung = services.changed("enricher", address=f"127.0.0.1:{mute.getsockname()[1]}")
         with (
@@ -47,6 +47,7 @@ def test_a_hung_enricher_holds_up_no_event_and_is_named(
             open_site(settings) as site,
         ):
             assert page.goto(f"{site}/event?id={event_of('invented-01')}").ok
+            assert page.goto(f"{site}/?entity=Velmar").ok
             page.goto(f"{site}/?q=terremoto")
             expect(page.get_by_role("alert")).to_contain_text("enricher")
 

@@ -4,14 +4,13 @@ import base64
 import secrets
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Any
 
 from google.protobuf.timestamp_pb2 import Timestamp
 from grpc import ServicerContext
 from sqlalchemy import Connection, Row, delete, func, select, update
 
-from samestory.errors import InvalidInput, Misconfigured, NotFound, Overloaded, SamestoryError
+from samestory.errors import InvalidInput, Misconfigured, NotFound, Overloaded
 from samestory.limits import check_range
 from samestory.rpc.paging import Page
 from samestory.search.query import parse_query
@@ -19,14 +18,13 @@ from samestory.settings.alerts import AlertSettings
 from samestory.v1 import alerts_pb2 as pb
 from samestory.v1.alerts_pb2_grpc import AlertServiceServicer
 from samestory.v1.events_pb2 import EventFilter
-from samestory.v1.linker_pb2 import LookUpEntityRequest
 from samestory.v1.linker_pb2_grpc import LinkerServiceStub
 from samestory_clusterer.alerts.messages import shown_ids
 from samestory_clusterer.api.filtering import check_filter
 from samestory_clusterer.store import outbox
 from samestory_clusterer.store.alerts import alerts
 from samestory_clusterer.store.database import Database, among
-from samestory_clusterer.store.name_lookup import find_entities
+from samestory_clusterer.store.name_lookup import find_entities, linked_key
 from samestory_clusterer.store.outbox import deliveries
 from samestory_clusterer.store.schema import articles
 from samestory_clusterer.store.stories import require_story
@@ -185,11 +183,7 @@ class AlertServicer(AlertServiceServicer):
                 require_story(connection, wanted.story)
             names = filter(None, (wanted.entity, *wanted.entities))
             unknown = [name for name in names if not find_entities(connection, None, name)]
-        keys = []
-        for name in unknown:
-            with suppress(SamestoryError):  # The name will still be found as it is spelt.
-                keys.append(self._linker.LookUpEntity(LookUpEntityRequest(name=name)).entity.key)
-        return "\n".join(filter(None, keys))
+        return "\n".join(filter(None, (linked_key(self._linker, name) for name in unknown)))
 
 
 def _new_secret() -> str:

@@ -46,6 +46,8 @@ _FAR_BEHIND = 0.3
 # An event is judged by its best few articles, and gains a little by having several.
 _BEST_FEW, _SEVERAL = 3, 0.03
 _LOWEST, _HIGHEST = -0.2, 1.4
+# Someone waits for a search. An enricher that is only busy answers within this.
+_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def nearest(
 ) -> Nearest:
     """Shared words help only a `sentence` over the bar: of a name, they would be its first name."""
     analysis = pb.AnalyzeArticlesRequest(articles=[Article(id="query", text=text)])
-    [asked] = enricher.AnalyzeArticles(analysis).features
+    [asked] = enricher.AnalyzeArticles(analysis, timeout=_SECONDS).features
     if _is_full_name(text, asked):
         return Nearest({}, set())
     request = pb.SearchArticlesRequest(
@@ -83,10 +85,10 @@ def nearest(
         start_time=wanted.start_time if wanted.HasField("start_time") else None,
         end_time=wanted.end_time if wanted.HasField("end_time") else None,
     )
-    dense = enricher.SearchArticles(request).matches.dense
+    dense = enricher.SearchArticles(request, timeout=_SECONDS).matches.dense
     if not (ids := list(dense.article_ids)):
         return Nearest({}, set())
-    index = enricher.GetIndex(pb.GetIndexRequest(approximate=True))
+    index = enricher.GetIndex(pb.GetIndexRequest(approximate=True), timeout=_SECONDS)
     chance = _chance(enricher, index.space, int(math.log(index.article_count or 1, _GROWTH)))
     words = _shared_words(enricher, asked, ids[:_COMPARED_BY_WORDS])
     scores, clearing = {}, []
@@ -109,8 +111,8 @@ def _is_full_name(text: str, asked: ArticleFeatures) -> bool:
 @lru_cache(maxsize=8)
 def _chance(enricher: EnricherServiceStub, space: str, size_class: int) -> float:
     requests = (pb.SearchArticlesRequest(text=name, count=1) for name in _INVENTED)
-    found = (enricher.SearchArticles(request).matches.dense.scores for request in requests)
-    return median(max(scores, default=0.0) for scores in found)
+    found = (enricher.SearchArticles(request, timeout=_SECONDS) for request in requests)
+    return median(max(one.matches.dense.scores, default=0.0) for one in found)
 
 
 def _shared_words(
@@ -118,7 +120,7 @@ def _shared_words(
 ) -> dict[str, float]:
     """Return the share of the query's words that each article has."""
     shares = ArticleTable([asked]).unit_terms("glosses").power(2)
-    replies = enricher.StreamFeatures(pb.StreamFeaturesRequest(article_ids=ids))
+    replies = enricher.StreamFeatures(pb.StreamFeaturesRequest(article_ids=ids), timeout=_SECONDS)
     theirs = ArticleTable([one for reply in replies for one in reply.features]).terms("glosses")
     # Row by row: broadcasting would take time for every term that there could be.
     both, rows = vstack([shares, theirs.sign()], format="csr"), np.arange(len(ids))

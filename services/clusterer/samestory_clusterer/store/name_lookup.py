@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import Connection, Select, func, or_, select
 
-from samestory.errors import InvalidInput, NotFound, Unavailable
+from samestory.errors import InvalidInput, NotFound, SamestoryError
 from samestory.names import UNLINKED, normalise, unlinked_key
 from samestory.v1.entity_pb2 import ENTITY_TYPE_PERSON, Entity
 from samestory.v1.linker_pb2 import LookUpEntityRequest
@@ -18,6 +17,8 @@ from samestory_clusterer.store.entities import read_forms
 from samestory_clusterer.store.names import article_entities, forms, is_name, resolved, spellings
 
 MAX_QUERY_CHARS = 300
+# Longer than the enricher's pauses, and short enough for a reader to sit out one that hangs.
+_LINKER_SECONDS = 5
 
 
 def find_entities(
@@ -43,10 +44,17 @@ def find_entities(
     )
     found = resolved(connection, keys)
     if linker and not any(one.type == ENTITY_TYPE_PERSON or one.wikidata for one in found.values()):
-        with suppress(Unavailable, InvalidInput):  # The store alone can still answer.
-            key = linker.LookUpEntity(LookUpEntityRequest(name=name)).entity.key
-            found |= resolved(connection, [key])
+        found |= resolved(connection, [linked_key(linker, name)])
     return [entity for entity, _ in _counted(connection, found.values())]
+
+
+def linked_key(linker: LinkerServiceStub, name: str) -> str:
+    """What the entity base takes a name for, or "" if it cannot say: the store alone will do."""
+    try:
+        reply = linker.LookUpEntity(LookUpEntityRequest(name=name), timeout=_LINKER_SECONDS)
+    except SamestoryError:
+        return ""
+    return reply.entity.key
 
 
 def require_entity(connection: Connection, linker: LinkerServiceStub | None, text: str) -> Entity:
