@@ -168,10 +168,8 @@ class BaseWriter:
 
     def _corrected(self, batch: Batch) -> Iterator[str]:
         """Yield the keys of the stored entities that get another name or type."""
-        stored = (
-            "SELECT key, name, type FROM entities WHERE key IN (SELECT value FROM json_each(?))"
-        )
-        for key, name, kind in self.db.execute(stored, [json.dumps(list(batch.entities))]):
+        query = "SELECT key, name, type FROM entities WHERE key IN (SELECT value FROM json_each(?))"
+        for key, name, kind in self.db.execute(query, [json.dumps(list(batch.entities))]):
             new = batch.entities[key]
             if new.name not in ("", name) or new.type not in (0, kind):
                 yield key
