@@ -10,7 +10,7 @@ from samestory.v1.ingest_pb2 import AwaitReceiptResponse
 def wait_through(monkeypatch, *reports):
     """Wait, with 30 seconds of patience, on a server that reports (second, pending, problem)."""
     clock = SimpleNamespace(monotonic=lambda: 0)
-    monkeypatch.setattr("samestory.client.time", clock)
+    monkeypatch.setattr("samestory.client.ingesting.time", clock)
 
     def replies(request):
         for second, pending, problem in reports:

@@ -6,18 +6,13 @@ with Client("127.0.0.1:7410") as client:
         print(event.headline.title)
 """
 
-import math
-import time
 import uuid
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from copy import copy
-from dataclasses import dataclass, field
-from itertools import chain, islice, pairwise
-from typing import Any, Generic, Self, TypeVar
+from itertools import islice
+from typing import Self
 
-from samestory.errors import Overloaded, Unavailable
-from samestory.limits import message_batches
+from samestory.client.ingesting import Ingested, await_receipt, send_articles
+from samestory.client.replies import Found, changes, pages, short_name
 from samestory.rpc.client import connect
 from samestory.settings import Settings
 from samestory.v1 import corrections_pb2, events_pb2, ingest_pb2, status_pb2, stories_pb2
@@ -32,41 +27,7 @@ from samestory.v1.status_pb2_grpc import StatusServiceStub
 from samestory.v1.stories_pb2 import Lead, Story, StoryChange, StoryMatch
 from samestory.v1.stories_pb2_grpc import StoryServiceStub
 
-_BATCH = 500
-_RETRY_SECONDS = 1
-
-T = TypeVar("T")
-
-
-@dataclass
-class Ingested:
-    """What became of the articles that were sent."""
-
-    receipt: int = 0
-    outcomes: Counter[str] = field(default_factory=Counter)
-    """How many were "created", "revised", "unchanged" and "refused"."""
-    refused: dict[str, str] = field(default_factory=dict)
-    """Why each refused article was, by its id."""
-    renamed: list[tuple[str, str]] = field(default_factory=list)
-    """The id sent and the id stored, where a different article had the same derived id."""
-    poorer: list[str] = field(default_factory=list)
-    """The ids of those that came with a teaser of the stored text, which was kept."""
-
-
-class Found(Generic[T]):
-    """The results of a search. Pages after the first are fetched as it is iterated."""
-
-    def __init__(self, method: Callable[[Any], Any], request: Any, limit: int | None) -> None:
-        self._method, self._request, self._limit = method, request, limit
-        self._first = method(request)
-        self.total: int = self._first.total_size
-        """How many there are, whatever the limit."""
-
-    def __iter__(self) -> Iterator[T]:
-        request = copy(self._request)
-        request.page_token = self._first.next_page_token
-        later = pages(self._method, request, "matches") if request.page_token else ()
-        return islice(chain(self._first.matches, later), self._limit)
+__all__ = ["Client", "Found", "Ingested", "pages", "short_name"]
 
 
 class Client:
@@ -100,32 +61,7 @@ class Client:
 
         With `replace`, each takes the place of whatever article has its id, however different.
         """
-        total = Ingested()
-        for batch, following in pairwise(chain(message_batches(articles, _BATCH), [[]])):
-            request = ingest_pb2.IngestArticlesRequest(
-                articles=batch, more_follows=bool(following), replace=replace, sender=self._sender
-            )
-            reply = self._send(request)
-            total.receipt = reply.receipt
-            for result in reply.results:
-                total.outcomes[short_name(ingest_pb2.IngestOutcome.Name(result.outcome))] += 1
-                if result.error:
-                    total.refused[result.article_id] = result.error
-                if result.reason == "POORER_COPY":
-                    total.poorer.append(result.article_id)
-                if result.stored_id:
-                    total.renamed.append((result.article_id, result.stored_id))
-            on_progress(len(batch))
-        return total
-
-    def _send(self, request: ingest_pb2.IngestArticlesRequest) -> ingest_pb2.IngestArticlesResponse:
-        while True:
-            try:
-                return self.ingest_service.IngestArticles(request)
-            except Overloaded as error:
-                if error.reason != "QUEUE_FULL":
-                    raise
-            time.sleep(_RETRY_SECONDS)
+        return send_articles(self.ingest_service, articles, self._sender, replace, on_progress)
 
     def wait(
         self,
@@ -140,19 +76,8 @@ class Client:
         With `skip_backlog`, large ingests before the receipt's own request are not waited for.
         Raises Unavailable once a problem has held the work up for `patience` seconds.
         """
-        backlog, give_up = Backlog(), math.inf
         request = ingest_pb2.AwaitReceiptRequest(receipt=receipt, skip_backlog=skip_backlog)
-        for reply in self.ingest_service.AwaitReceipt(request):
-            # Only progress ends a problem: a worker also withdraws it for each new try.
-            if _counts(reply.backlog) != _counts(backlog):
-                give_up = math.inf
-            backlog = reply.backlog
-            on_progress(backlog)
-            if backlog.pending_count and backlog.problem:
-                give_up = min(give_up, time.monotonic() + patience)
-                if time.monotonic() >= give_up:
-                    raise Unavailable(backlog.problem, reason="CLUSTERING_HELD_UP")
-        return backlog
+        return await_receipt(self.ingest_service, request, patience, on_progress)
 
     def delete(self, article_ids: Iterable[str], *, missing_ok: bool = False) -> int:
         """Remove up to 1,000 articles everywhere and for good, and return how many there were.
@@ -303,7 +228,7 @@ class Client:
         request = events_pb2.WatchEventsRequest(
             cursor=cursor, stop_when_current=not follow, filter=where, total_fields=totals
         )
-        return _changes(self.event_service.WatchEvents, request)
+        return changes(self.event_service.WatchEvents, request)
 
     def watch_stories(
         self, cursor: int = 0, follow: bool = True, where: EventFilter | None = None
@@ -311,7 +236,7 @@ class Client:
         request = stories_pb2.WatchStoriesRequest(
             cursor=cursor, stop_when_current=not follow, filter=where
         )
-        return _changes(self.story_service.WatchStories, request)
+        return changes(self.story_service.WatchStories, request)
 
     def correct(
         self, kind: corrections_pb2.CorrectionKind.ValueType, ids: Iterable[str], note: str = ""
@@ -365,38 +290,3 @@ class Client:
 
     def status(self) -> status_pb2.GetStatusResponse:
         return StatusServiceStub(self.channel).GetStatus(status_pb2.GetStatusRequest())
-
-
-def pages(method: Callable[[Any], Any], request: Any, items: str) -> Iterator[Any]:
-    """Yield the field `items` of every page of a List RPC."""
-    while True:
-        reply = method(request)
-        yield from getattr(reply, items)
-        if not reply.next_page_token:
-            return
-        request.page_token = reply.next_page_token
-
-
-def _changes(method: Callable[[Any], Any], request: Any) -> Iterator[Any]:
-    """Yield the changes of a Watch RPC. One that follows the store resumes after outages."""
-    connected = False
-    while True:
-        try:
-            for reply in method(request):
-                connected = True
-                yield from reply.changes
-                request.cursor = max(request.cursor, reply.cursor)
-            return
-        except Unavailable:
-            if request.stop_when_current or not connected:
-                raise
-        time.sleep(_RETRY_SECONDS)
-
-
-def _counts(backlog: Backlog) -> tuple[int, int, int]:
-    return backlog.pending_count, backlog.unenriched_count, backlog.unlinked_count
-
-
-def short_name(value_name: str) -> str:
-    """Turn the name of an enum's value, such as CHANGE_KIND_SPLIT, into "split"."""
-    return value_name.split("_", 2)[2].lower()
