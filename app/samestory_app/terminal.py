@@ -26,7 +26,7 @@ def one_line(text: str) -> str:
     return _CONTROL_OR_SPACE.sub(" ", text).strip()
 
 
-def progress(quiet: bool = False) -> Progress:
+def progress() -> Progress:
     """Progress bars that show on a terminal and vanish when done."""
     return Progress(
         TextColumn("{task.description}", markup=False),
@@ -37,7 +37,7 @@ def progress(quiet: bool = False) -> Progress:
         transient=True,
         redirect_stdout=False,
         refresh_per_second=4,
-        disable=quiet or not err.is_terminal,
+        disable=not err.is_terminal,
     )
 
 

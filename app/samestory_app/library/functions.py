@@ -7,12 +7,15 @@ from typing import Any, Unpack, overload
 from narwhals.stable.v2.typing import IntoDataFrameT, IntoSeries
 
 from samestory.errors import InvalidInput
-from samestory_app.files.findings import found_results
+from samestory.settings import Settings
+from samestory_app.files.findings import found_results, found_topic_results
 from samestory_app.files.results import Results
 from samestory_app.library.loading import Choices, PathLike, kept_models, settings_from
 from samestory_app.library.tables import Given
 from samestory_app.runtime.config import with_detail
 from samestory_app.runtime.finding import find_events
+from samestory_app.runtime.services import Embeddings
+from samestory_clusterer.events.findings import Findings
 from samestory_clusterer.pipeline.events import EventFinder
 
 Rows = Iterable[Mapping[str, Any]] | Iterable[str]
@@ -69,9 +72,7 @@ def cluster(
     given = Given(articles, columns, day_first)
     vectors = given.vectors(embeddings)
     given.warn_of_faults(stacklevel=2)
-    models = kept_models(chosen)
-    models.assistant.expect(0 if vectors else len(given.file.articles))
-    found = find_events(given.file.articles, EventFinder(chosen, *models.for_run(vectors)))
+    found, _ = _events(given, chosen, vectors)
     return given.with_results(_counting_rows(found_results(found), given))
 
 
@@ -101,17 +102,30 @@ def topics(
     Each step of `detail`, from -3 to 3, doubles the number of topics. The added columns are
     `topic`, `topic_title`, `topic_size`, `event`, `event_title` and `event_size`.
     """
-    from samestory_app.library.themes import find_topics  # It brings SQL and gRPC.
+    # These bring SQL and gRPC.
+    from samestory_clusterer.topics.collection import check_size
+    from samestory_clusterer.topics.findings import find_topics
 
     if detail not in range(-3, 4):
         raise InvalidInput(f"detail is a whole number from -3 to 3, not {detail!r}")
     chosen = settings_from(preset, config, settings)
     given = Given(articles, columns, day_first)
     vectors = given.vectors(embeddings)
-    models = kept_models(chosen)
-    results = find_topics(chosen, *models.for_run(vectors), given.file, int(detail))
     given.warn_of_faults(stacklevel=2)
-    return given.with_results(_counting_rows(results, given))
+    if given.file.articles:
+        check_size(len(given.file.articles))
+    found, finder = _events(given, chosen, vectors)
+    themes = find_topics(found, finder.enricher, chosen, int(detail))
+    return given.with_results(_counting_rows(found_topic_results(found, themes), given))
+
+
+def _events(
+    given: Given, settings: Settings, vectors: Embeddings | None
+) -> tuple[Findings, EventFinder]:
+    models = kept_models(settings)
+    models.assistant.expect(0 if vectors else len(given.file.articles))
+    finder = EventFinder(settings, *models.for_run(vectors))
+    return find_events(given.file.articles, finder), finder
 
 
 def _counting_rows(results: Results, given: Given) -> Results:

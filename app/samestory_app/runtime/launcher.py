@@ -2,7 +2,7 @@
 
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -54,19 +54,12 @@ def private_services(settings: Settings, *names: str) -> Iterator[Settings]:
 
 
 @contextmanager
-def local_services(
-    settings: Settings, *names: str, **ready: Sequence[object]
-) -> Iterator[Settings]:
-    """Open services that only this process can call, with no server; yield their settings.
-
-    `ready` has the servicers of further services that are open already.
-    """
+def local_services(settings: Settings, *names: str) -> Iterator[Settings]:
+    """Open services that only this process can call, with no server; yield their settings."""
     settings = settings.changed("clusterer", poll_minutes=0)
-    for name in (*names, *ready):
+    for name in names:
         settings = settings.changed(name, address=local.new_address())
     with ExitStack() as stack:
-        for name, servicers in ready.items():
-            stack.enter_context(local.offering(settings.service(name).address, servicers))
         for name in sorted(names, key=SERVICES.index):
             draining = threading.Event()
             opened = import_module(f"samestory_{name}.service").open_service(settings, draining)

@@ -1,4 +1,4 @@
-"""A scratch store of a list of articles, for what only a store can answer, such as topics."""
+"""A scratch store of a list of articles, for what only a store can answer, such as a filter."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

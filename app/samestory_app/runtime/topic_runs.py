@@ -1,22 +1,19 @@
 """Having a clusterer compute topics, and fetching and writing them."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from samestory.client import Client, pages
 from samestory.errors import SamestoryError
 from samestory.v1 import topics_pb2 as pb
-from samestory.v1.event_pb2 import Event
 from samestory.v1.events_pb2 import EVENT_ORDER_SIZE, EventFilter
 from samestory.v1.topics_pb2_grpc import TopicServiceStub
 from samestory_app.commands.period import split_period
 from samestory_app.files.articles import ArticleFile
 from samestory_app.files.output import write_lines
 from samestory_app.files.results import (
-    Results,
     event_results,
     events_table,
     file_table,
@@ -24,7 +21,7 @@ from samestory_app.files.results import (
     line_ids,
     stored_table,
 )
-from samestory_app.files.table import from_records
+from samestory_app.files.topics import topic_lines, topic_results, topics_table
 from samestory_app.files.writers import write_table
 from samestory_app.runtime.store import export_rows
 from samestory_app.terminal import progress
@@ -41,15 +38,15 @@ def query_of(where: EventFilter, detail: int) -> pb.TopicQuery:
 class Topics:
     """The result of one run. It is empty until it has been computed or loaded."""
 
-    def __init__(self, client: Client, quiet: bool = False) -> None:
-        self._service, self._quiet = TopicServiceStub(client.channel), quiet
+    def __init__(self, client: Client) -> None:
+        self._service = TopicServiceStub(client.channel)
         self.run = pb.TopicRun()
         self.topics: list[pb.Topic] = []
 
     def compute(self, query: pb.TopicQuery) -> None:
         run = self._service.ComputeTopics(pb.ComputeTopicsRequest(query=query)).run
         try:
-            with progress(self._quiet) as bars:
+            with progress() as bars:
                 bar = bars.add_task("", total=100)
                 while run.state in _UNFINISHED:
                     bars.update(
@@ -74,42 +71,16 @@ class Topics:
             request = pb.ListTopicArticlesRequest(run_id=self.run.id, page_size=20_000)
             yield from pages(self._service.ListTopicArticles, request, "articles")
 
-    def results(self, events: Iterable[Event]) -> Results:
-        """The columns that describe each article's topic and event."""
-        articles, known = list(self.articles()), {topic.id: topic for topic in self.topics}
-        topics = {one.article_id: known[one.topic_id] for one in articles if one.topic_id in known}
-        return {
-            "topic": {name: topic.id for name, topic in topics.items()},
-            "topic_title": {name: topic.label for name, topic in topics.items()},
-            "topic_size": {name: topic.article_count for name, topic in topics.items()},
-            **event_results({one.article_id: one.event_id for one in articles}, events),
-        }
-
-    def article_rows(self, given_ids: Iterable[tuple[str, Any]] | None) -> Iterator[dict[str, Any]]:
-        """A row for each article of a file, in its order and with its ids; else of the run."""
-        placed = {article.article_id: article for article in self.articles()}
-        labels = {topic.id: topic.label for topic in self.topics}
-        for name, given in given_ids or ((name, name) for name in sorted(placed)):
-            row = {"id": given, "topic": None}
-            if article := placed.get(name):
-                row |= {
-                    "topic": article.topic_id or None,
-                    "label": labels.get(article.topic_id),
-                    "event": article.event_id,
-                    "x": round(article.point.x, 4),
-                    "y": round(article.point.y, 4),
-                }
-            yield row
-
 
 def write_topics(client: Client, found: Topics, file: ArticleFile | None, path: Path) -> None:
     """Write the topic of each article of a file, or else of each stored one that the run took."""
+    articles = list(found.articles())
     if not is_table(path):
-        write_lines(found.article_rows(line_ids(file) if file else None), path)
+        write_lines(topic_lines(found.topics, articles, line_ids(file) if file else None), path)
         return
     events = list(client.events(order=EVENT_ORDER_SIZE))
-    results = found.results(events)
-    placed = results["event"]
+    placed = {one.article_id: one.event_id for one in articles}
+    results = {**topic_results(found.topics, articles), **event_results(placed, events)}
     wanted = set(placed.values())
     events = [one for one in events if one.id in wanted]
     if file:
@@ -117,14 +88,5 @@ def write_topics(client: Client, found: Topics, file: ArticleFile | None, path: 
     else:
         rows = (row for row in export_rows(client, full=True) if str(row["id"]) in placed)
         table = stored_table(rows, results)
-    overview = from_records(
-        {
-            "topic": topic.id,
-            "topic_title": topic.label,
-            "topic_size": topic.article_count,
-            "event_count": topic.event_count,
-            "phrases": ", ".join(phrase.text for phrase in topic.phrases),
-        }
-        for topic in found.topics
-    )
-    write_table(table, path, more={"topics": overview, "events": events_table(events)})
+    more = {"topics": topics_table(found.topics), "events": events_table(events)}
+    write_table(table, path, more=more)

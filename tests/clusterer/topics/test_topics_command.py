@@ -66,3 +66,16 @@ def test_a_wrong_call_gets_one_line(samestory, tmp_path, arguments, message):
     assert done.returncode
     assert message in done.stderr
     assert len(done.stderr.splitlines()) == 1
+
+
+def test_a_file_gets_the_topics_of_a_store_that_holds_it(samestory, sample, tmp_path):
+    alone, stored = tmp_path / "alone.csv", tmp_path / "stored.csv"
+    done = samestory("topics", sample, "--json", "-o", alone)
+    # Every event passes this filter, but only a store can tell.
+    filtered = samestory("topics", sample, "--json", "--min-size", "1", "-o", stored)
+    assert (done.returncode, filtered.returncode) == (0, 0), done.stderr + filtered.stderr
+    assert alone.read_text("utf-8") == stored.read_text("utf-8")
+    assert rows(done.stdout)
+    for one, other in zip(rows(done.stdout), rows(filtered.stdout), strict=True):
+        for field in ("label", "phrases", "representatives", "events", "volume"):
+            assert one.get(field) == other.get(field)

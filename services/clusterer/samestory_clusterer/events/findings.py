@@ -42,7 +42,8 @@ class Findings:
             )
         ]
         groups = grouped(members, found.events)
-        self._articles = {article.id: article for article in articles}
+        self.clustering = found
+        self.articles = {article.id: article for article in articles}
         self._features = {one.article_id: one for one in found.features}
         self._members = dict(zip(assign_ids(groups, (), lambda _: set()), groups, strict=True))
         self._story_labels = dict(zip(found.events.tolist(), found.stories.tolist(), strict=True))
@@ -50,6 +51,8 @@ class Findings:
         self.event_of = {one.id: id_ for id_, group in self._members.items() for one in group}
         """The id of each article's event, by the article's id."""
         self.sizes = {id_: len(group) for id_, group in self._members.items()}
+        self.members = [one._replace(event_id=self.event_of[one.id]) for one in members]
+        """In the order of the articles."""
 
     def largest_first(self) -> list[str]:
         return sorted(self.sizes, key=lambda id_: (self.sizes[id_], id_), reverse=True)
@@ -75,16 +78,20 @@ class Findings:
         stories = {one.id: one for one in describe_stories(related, self._members)}
         return {event.id: stories[event.story_id] for group in related for event in group}
 
-    def whole_events(self) -> list[Event]:
-        """Every event, largest first, with its names resolved across all articles.
-
-        The articles count as one period, so an event's age takes nothing from its importance.
-        """
+    @cached_property
+    def resolved(self) -> dict[str, ArticleFeatures]:
+        """Each article's features, with its names resolved across all articles."""
         from samestory_clusterer.names.collection import with_resolved_names
 
         groups = [[self._features[one.id] for one in group] for group in self._members.values()]
-        features = {one.article_id: one for one in with_resolved_names(groups)}
-        events = [self._describe(id_, features) for id_ in self.largest_first()]
+        return {one.article_id: one for one in with_resolved_names(groups)}
+
+    def whole_events(self) -> list[Event]:
+        """Every event, largest first, with its names resolved.
+
+        The articles count as one period, so an event's age takes nothing from its importance.
+        """
+        events = [self._describe(id_, self.resolved) for id_ in self.largest_first()]
         for event in events:
             apply_period(event, 1)
         return events
@@ -109,7 +116,7 @@ class Findings:
         members = sorted(self._members[event_id], key=Member.age)
         if len(members) == 1:
             return members
-        articles = (self._articles[one.id] for one in members)
+        articles = (self.articles[one.id] for one in members)
         firsts = find_originals([sketch(one.title, one.text) for one in articles])
         return [
             member if first == at else member._replace(original=members[first].number)

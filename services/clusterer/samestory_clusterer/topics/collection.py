@@ -13,7 +13,7 @@ from samestory.errors import Misconfigured
 from samestory.features import ArticleTable
 from samestory.limits import batched
 from samestory.v1.article_pb2 import Article
-from samestory.v1.enricher_pb2 import TERM_VIEW_WORDS, AnalyzeArticlesRequest, StreamFeaturesRequest
+from samestory.v1.enricher_pb2 import TERM_VIEW_WORDS, StreamFeaturesRequest
 from samestory.v1.enricher_pb2_grpc import EnricherServiceStub
 from samestory.v1.entity_pb2 import Entity
 from samestory.v1.features_pb2 import ArticleFeatures
@@ -27,7 +27,6 @@ from samestory_clusterer.store.schema import articles, story_events
 
 MAX_ARTICLES = 200_000
 _PAGE = 500
-_ANALYZED_PER_CALL = 16
 _FEATURES_PER_CALL = 20_000
 _TITLE_CHARS = 400
 
@@ -64,6 +63,10 @@ def codes(values: Iterable[object]) -> Ints:
     """Number values from 0 in the order in which they first occur."""
     seen: dict[object, int] = {}
     return np.array([seen.setdefault(value, len(seen)) for value in values], dtype=np.int64)
+
+
+def opening(article: Article, chars: int) -> tuple[str, str]:
+    return article.title[:_TITLE_CHARS], (article.text or article.description)[:chars]
 
 
 def asked_for(connection: Connection, query: TopicQuery) -> ColumnElement[bool]:
@@ -123,11 +126,6 @@ def _read_names(
     return names, entities
 
 
-def analyze(enricher: EnricherServiceStub, texts: Iterable[Article]) -> Iterator[ArticleFeatures]:
-    for batch in batched(texts, _ANALYZED_PER_CALL):
-        yield from enricher.AnalyzeArticles(AnalyzeArticlesRequest(articles=batch)).features
-
-
 def _features(
     enricher: EnricherServiceStub, members: Sequence[Member]
 ) -> Iterator[ArticleFeatures]:
@@ -143,8 +141,7 @@ def _read_texts(
     for numbers in batched((member.number for member in members), _PAGE):
         with database.read() as connection:
             stored = read_articles(connection, numbers)
-        for article in (stored.get(number, Article()) for number in numbers):
-            yield article.title[:_TITLE_CHARS], (article.text or article.description)[:chars]
+        yield from (opening(stored.get(number, Article()), chars) for number in numbers)
 
 
 def _content_order(member: Member) -> tuple[bytes, str]:

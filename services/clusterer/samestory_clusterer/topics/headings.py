@@ -2,7 +2,7 @@
 
 import tomllib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -11,11 +11,13 @@ import numpy as np
 
 from samestory.arrays import Bools, Floats
 from samestory.features import ArticleTable
+from samestory.limits import batched
 from samestory.v1.article_pb2 import Article
-from samestory.v1.enricher_pb2 import GetIndexRequest
+from samestory.v1.enricher_pb2 import AnalyzeArticlesRequest
 from samestory.v1.enricher_pb2_grpc import EnricherServiceStub
+from samestory.v1.features_pb2 import ArticleFeatures
 from samestory.words import words_of
-from samestory_clusterer.topics.collection import Collection, analyze
+from samestory_clusterer.topics.collection import Collection
 from samestory_clusterer.topics.vectors import centred
 
 # Scores are in standard deviations above the mean heading. A wrong heading is worse than none, so
@@ -27,6 +29,9 @@ _SUBJECT = 2.3
 _STEM_CHARS = 6
 # Labels get headings in a language that at least this share of the articles are in.
 _LEAST_SPOKEN = 0.25
+_ANALYZED_PER_CALL = 16
+
+Analyze = Callable[[Sequence[Article]], Sequence[ArticleFeatures]]
 
 
 @cache
@@ -60,25 +65,31 @@ class Headings:
 
 
 def match_headings(collection: Collection, enricher: EnricherServiceStub) -> Headings:
+    return score_headings(
+        collection,
+        lambda texts: enricher.AnalyzeArticles(AnalyzeArticlesRequest(articles=texts)).features,
+    )
+
+
+def score_headings(collection: Collection, analyze: Analyze) -> Headings:
     spoken = Counter(member.language for member in collection.members)
     language = max(_catalogue(), key=spoken.__getitem__)
     if spoken[language] < _LEAST_SPOKEN * len(collection):
         language = ""
-    space = enricher.GetIndex(GetIndexRequest(approximate=True)).space
-    headings = _embedded(enricher, space, language or "en")
+    headings = _embedded(analyze, language or "en")
     articles = collection.table.embeddings
     # Half of the mean is the model's bias towards some headings, and half what the period is about.
     scores = (articles - articles.mean(axis=0) / 2) @ headings.T
     return Headings(language, scores / scores.std(axis=1, keepdims=True).clip(1e-9))
 
 
-@lru_cache(maxsize=4)
-def _embedded(enricher: EnricherServiceStub, space: str, language: str) -> Floats:
+def _embedded(analyze: Analyze, language: str) -> Floats:
     texts = [
         Article(id=heading, title=f"{heading}: {words}", language=language)
         for heading, words in _catalogue()[language].items()
     ]
-    return centred(ArticleTable(list(analyze(enricher, texts))).embeddings)
+    features = [one for batch in batched(texts, _ANALYZED_PER_CALL) for one in analyze(batch)]
+    return centred(ArticleTable(features).embeddings)
 
 
 def _stems(text: str) -> set[str]:

@@ -1,13 +1,14 @@
 """Saving and reading runs, their topics and their articles."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, delete, func, select, update
 
 from samestory.errors import Misconfigured, NotFound, Overloaded
 from samestory.v1 import topics_pb2 as pb
+from samestory_clusterer.events.members import Member
 from samestory_clusterer.store.articles import read_members
 from samestory_clusterer.store.database import among
 from samestory_clusterer.store.schema import articles, topic_articles, topic_runs, topics
@@ -122,7 +123,12 @@ def with_headlines(connection: Connection, messages: Sequence[bytes]) -> list[pb
     show_topic_names(connection, found)
     ids = {one.article_id for topic in found for one in topic.representatives}
     ids |= {one.article_id for topic in found for one in topic.events}
-    members = {member.id: member for member in read_members(connection, among(articles.c.id, ids))}
+    add_headlines(found, read_members(connection, among(articles.c.id, ids)))
+    return found
+
+
+def add_headlines(found: Sequence[pb.Topic], known: Iterable[Member]) -> None:
+    members = {member.id: member for member in known}
     for topic in found:
         shown = [
             members[one.article_id] for one in topic.representatives if one.article_id in members
@@ -134,4 +140,3 @@ def with_headlines(connection: Connection, messages: Sequence[bytes]) -> list[pb
         for event in topic.events:
             event.title = members[event.article_id].title
         topic.label = topic.label or (shown[0].title if shown else f"Topic {topic.id}")
-    return found
