@@ -4,7 +4,7 @@ import csv
 import io
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import chain, islice
 from typing import Any
 
 from samestory.errors import InvalidInput, first_line
@@ -126,9 +126,11 @@ def grid_table(
     best, widest = max(fits)
     at = next(n for n, fit in enumerate(fits) if fit >= (best, widest if best else widest * 0.6))
     header = opening[at][1]
-    # Files that were joined repeat their header.
-    below = [record for record in (*opening[at + 1 :], *filled) if record[1] != header]
-    numbers, rows = [number for number, _ in below], [cells for _, cells in below]
+    numbers, rows = [], []
+    for number, cells in chain(opening[at + 1 :], filled):
+        if cells != header:  # Files that were joined repeat their header.
+            numbers.append(number)
+            rows.append(cells)
     width, faults = len(header), {}
     for index, cells in enumerate(rows):
         if type(cells) is _Unclosed:
@@ -142,11 +144,14 @@ def grid_table(
     headings = ["" if cell is None else str(_typed(cell) if cell else cell) for cell in header]
     headings += [""] * (width - len(headings))
     names = distinct_names(headings)
-    columns = zip_longest(names, zip_longest(*rows), fillvalue=(None,) * len(rows))
+    flat: list[Any] = []
+    for cells in rows:
+        flat += cells
+        flat += [None] * (width - len(cells))
     return Table(
         name,
         len(rows),
-        {str(key): cells for key, cells in columns},
+        {key: flat[at::width] for at, key in enumerate(names)},
         lambda index: f"{name} {unit} {numbers[index]}",
         faults,
         {key: heading for key, heading in zip(names, headings, strict=True) if key != heading},
