@@ -112,7 +112,9 @@ def _views(
     if not where.ListFields():  # It tells of the whole store.
         views[report_file("status")] = partial(status.status, client, {})
     for event in shown:
-        views[report_file("event", id=event.id)] = partial(events.event, client, event, whole=True)
+        views[report_file("event", id=event.id)] = partial(
+            events.event, client, event, whole=True, story=told.get(event.story_id)
+        )
     for id_, story in told.items():
         views[report_file("story", id=id_)] = partial(stories.story, client, story, whole=True)
     named: Counter[str] = Counter()

@@ -142,11 +142,18 @@ def _facets_of(shown: Sequence[Event]) -> pb.ListFacetsResponse:
 
 
 def event(
-    client: Client, shown: Event, page: str = "", moved: str = "", *, whole: bool = False
+    client: Client,
+    shown: Event,
+    page: str = "",
+    moved: str = "",
+    *,
+    whole: bool = False,
+    story: Story | None = None,
 ) -> View:
     """With `whole`, all articles and their signals; else a page, whose signals load on demand.
 
-    `moved` is an article that an editor has just taken out of it.
+    `moved` is an article that an editor has just taken out of it. Its `story` is fetched unless it
+    is given.
     """
     service = client.event_service
     reports: Sequence[pb.Report]
@@ -168,7 +175,7 @@ def event(
             "moved": _whereabouts(client, moved, shown) if moved else None,
             "coverage": service.GetCoverage(pb.GetCoverageRequest(event_id=shown.id)),
             "related": service.ListRelatedEvents(related),
-            "story": client.story(shown.story_id) if shown.story_id else None,
+            "story": story or (client.story(shown.story_id) if shown.story_id else None),
             "choices": [] if whole else stories.choices(client, shown.entities, shown.story_id),
             "corrections": client.correction_service.ListCorrections(corrections).corrections,
         },
