@@ -79,7 +79,9 @@ def _on_a_store(work: Workload) -> Iterator[Timing]:
         "`coverage`": ["coverage"],
         "`briefing`": ["briefing"],
         "`export --full`": ["export", "--full"],
-        "`report`, which finds topics": ["report", f"--output={work.folder / 'report'}"],
     }
     for name, arguments in commands.items():
         yield Timing(name, size, samestory(*arguments, store))
+    seconds = samestory("report", f"--output={work.folder / 'report'}", store)
+    pages = counted(len(list((work.folder / "report").rglob("*.html"))), "pages")
+    yield Timing("`report`, which finds topics", f"{size}, {pages}", seconds)

@@ -57,9 +57,18 @@ def _reading(work: Workload) -> Iterator[Timing]:
     rows = [row | {"id": f"a{number}", "reach": number} for number, row in enumerate(feed)]
     for name, peer in READERS.items():
         write_lines(rows, path := work.folder / f"news.{name}")
-        ours, theirs = (min(clock(read, path) for _ in range(2)) for read in (_read, peer))
-        yield Timing(f"Reading .{name}", counted(len(rows), "rows"), ours, "pandas", theirs)
+        readers = _read, partial(_read_with_pandas, peer)
+        ours, theirs = (min(clock(read, path) for _ in range(2)) for read in readers)
+        size = counted(len(rows), "rows")
+        yield Timing(f"Reading .{name}", size, ours, "pandas, to dicts with dates", theirs)
 
 
 def _read(path) -> None:
     read_articles([path])
+
+
+def _read_with_pandas(read, path) -> None:
+    """A frame alone is Arrow's buffers: it has no object for a row, and its dates are text."""
+    frame = read(path)
+    frame["published"] = pandas.to_datetime(frame["published"], format="ISO8601", utc=True)
+    frame.to_dict("records")
