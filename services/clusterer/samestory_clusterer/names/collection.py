@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 
 from samestory.names import UNLINKED, normalise, stem
-from samestory.v1.entity_pb2 import ArticleEntity, Entity
+from samestory.v1.entity_pb2 import ENTITY_TYPE_PERSON, ArticleEntity, Entity
 from samestory.v1.features_pb2 import ArticleFeatures
 from samestory_clusterer.names.forms import Form
 from samestory_clusterer.names.resolution import is_mere_part, resolve_forms, resolve_in_event
@@ -47,15 +47,16 @@ def _as(item: ArticleEntity, head: Form, written: Entity) -> ArticleEntity:
 def _form(key: str, uses: Sequence[_Use]) -> Form:
     """The spelling and the type that most articles give a name."""
     name, language = _commonest((item.entity.name, language) for item, language in uses)
-    typed = [item for item, _ in uses if item.entity.type]
+    kinds = Counter(item.entity.type for item, _ in uses if item.entity.type)
+    people = [item for item, _ in uses if item.entity.type == ENTITY_TYPE_PERSON]
     return Form(
         key,
         name,
         stem(name, language) if key.startswith(UNLINKED) else "",
-        Counter(item.entity.type for item in typed).most_common(1)[0][0] if typed else 0,
+        max(kinds, key=lambda kind: (kinds[kind], kind), default=0),
         articles=len(uses),
         entity=key,
-        tentative=bool(typed) and all(item.tentative for item in typed),
+        tentative=bool(people) and all(item.tentative for item in people),
     )
 
 
