@@ -1,10 +1,11 @@
 """The Leiden algorithm (Traag, Waltman and van Eck 2019).
 
-igraph is under the GPL; this is the only module that imports it.
+leidenalg and igraph are under the GPL; this is the only module that imports them.
 """
 
 import random
 import threading
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -18,17 +19,10 @@ from samestory.settings.section import Section
 _seeded = threading.Lock()
 
 
-def _communities(graph: Graph, objective: str, resolution: float) -> Ints:
+def _converted(graph: Graph) -> Any:
     import igraph
 
-    edges = zip(graph.left.tolist(), graph.right.tolist(), strict=True)
-    converted = igraph.Graph(graph.size, edges)
-    with _seeded:
-        igraph.set_random_number_generator(random.Random(0))
-        found = converted.community_leiden(
-            objective, graph.weight.tolist(), resolution, n_iterations=3
-        )
-    return np.array(found.membership, np.int64)
+    return igraph.Graph(graph.size, zip(graph.left.tolist(), graph.right.tolist(), strict=True))
 
 
 class Leiden(GraphAlgorithm):
@@ -46,6 +40,8 @@ class Leiden(GraphAlgorithm):
         return self.options.resolution
 
     def partition(self, graph: Graph) -> Ints:
+        import leidenalg
+
         # Parting nodes that no chain of edges above the resolution joins never lowers the quality,
         # so the edges between such parts, which are most, need not be looked at.
         strong = graph.weight > self.options.resolution
@@ -54,9 +50,16 @@ class Leiden(GraphAlgorithm):
         inner = part[graph.left] == part[graph.right]
         nodes, ends = np.unique([graph.left[inner], graph.right[inner]], return_inverse=True)
         left, right = ends.reshape(2, -1)
-        close = Graph(len(nodes), left, right, graph.weight[inner])
+        found = leidenalg.find_partition(
+            _converted(Graph(len(nodes), left, right, graph.weight[inner])),
+            leidenalg.CPMVertexPartition,
+            weights=graph.weight[inner].tolist(),
+            resolution_parameter=self.options.resolution,
+            n_iterations=2,
+            seed=0,
+        )
         labels = len(nodes) + np.arange(graph.size)
-        labels[nodes] = _communities(close, "CPM", self.options.resolution)
+        labels[nodes] = found.membership
         return np.unique(labels, return_inverse=True)[1]
 
 
@@ -70,4 +73,12 @@ class LeidenModularity(GraphAlgorithm):
         """Higher gives more and smaller groups."""
 
     def partition(self, graph: Graph) -> Ints:
-        return _communities(graph, "modularity", self.options.resolution)
+        import igraph
+
+        # igraph's own is several times faster than leidenalg, and topics call this very often.
+        with _seeded:
+            igraph.set_random_number_generator(random.Random(0))
+            found = _converted(graph).community_leiden(
+                "modularity", graph.weight.tolist(), self.options.resolution, n_iterations=3
+            )
+        return np.array(found.membership)
