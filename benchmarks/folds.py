@@ -16,14 +16,12 @@ from benchmarks.formulaic import formulaic_news
 from samestory.interfaces import Pairs
 from samestory.settings import Settings
 from samestory.spaces import vector_kind
-from samestory.v1.enricher_pb2 import NeighborQuery
 from samestory.v1.features_pb2 import ArticleFeatures
 from samestory_app.files.articles import ArticleFile, read_articles
 from samestory_app.files.output import write_lines
-from samestory_app.quality.training import Lesson, fit_scoring
-from samestory_app.runtime.services import event_finder
-from samestory_clusterer.pipeline.events import EventFinder, paired
-from samestory_clusterer.pipeline.run import Clustering, cluster, enrich, in_content_order
+from samestory_app.quality.training import Lesson, candidate_pairs, fit_scoring
+from samestory_clusterer.pipeline.events import EventFinder
+from samestory_clusterer.pipeline.run import Clustering, cluster, in_content_order
 from samestory_scorer.combination import ScoringModel
 from samestory_scorer.scoring import PairScorer, create_scorers
 from samestory_scorer.training.fitting import fit_refinement, with_costly
@@ -102,15 +100,12 @@ class Enriched:
 
     file: ArticleFile
     pairs: Pairs
-    crowds: dict[str, ArticleFeatures]
-    """Each article with nothing but its longer list of neighbours."""
 
     def index(self, articles: Sequence[object]) -> list[object]:
         return []
 
-    def features(self, ids: Sequence[str], query: NeighborQuery) -> list[ArticleFeatures]:
+    def features(self, ids: Sequence[str], *_: object) -> list[ArticleFeatures]:
         found = {one.article_id: one for one in self.pairs.articles}
-        found = found if query.sparse_count else self.crowds
         return [found[one] for one in ids]
 
     def cluster(self, settings: Settings, model: ScoringModel) -> Clustering:
@@ -135,15 +130,7 @@ class Study:
             if self._models:
                 turn = zlib.crc32(name.encode()) % len(self._models)
                 settings = settings.changed("enricher", model=self._models[turn])
-            with event_finder(settings) as finder:
-                pairs = paired(enrich(in_content_order(file.articles), finder))
-                crowds = {
-                    one.article_id: ArticleFeatures(
-                        article_id=one.article_id, neighbors=one.neighbors
-                    )
-                    for one in finder.enricher.features(pairs.ids, finder.crowd_query)
-                }
-            path.write_bytes(pickle.dumps((file, pairs, crowds)))
+            path.write_bytes(pickle.dumps((file, candidate_pairs(settings, file.articles))))
         return Enriched(*pickle.loads(path.read_bytes()))
 
     def _lesson_of(self, name: str) -> Lesson:

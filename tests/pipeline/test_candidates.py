@@ -30,9 +30,3 @@ def test_a_list_is_scored_to_its_end_only_if_its_head_ends_well(given_lists, cha
     deep = [one for one, head in lists if named(pairs, good) & set(one[head - 3 : head])]
     assert named(pairs, pairs.heads()) == heads
     assert named(pairs, pairs.tails(good * 0.1)) == {pair for one in deep for pair in one} - heads
-    full = {
-        one.article_id
-        for one, (dense, _) in zip(articles, lists[::2], strict=True)
-        if len(dense) >= 12 and named(pairs, good) & set(dense[-3:])
-    }
-    assert set(pairs.crowded(good, 12)) == full

@@ -15,9 +15,6 @@ class GraphSettings(Section):
     """Candidates for each article by embedding."""
     sparse_neighbors: int = Field(default=20, ge=0, le=100)
     """Candidates for each article by shared words."""
-    crowd_neighbors: int = Field(default=100, ge=0, le=100)
-    """Candidates by embedding for an article in a large event, whose last candidates still score
-    well."""
     window_days: float = Field(default=7, gt=0, le=1_000_000)
     """Dated articles are compared within this time of each other, or up to an eighth more."""
     min_score: float = Field(default=0.02, ge=0, le=1)

@@ -42,9 +42,9 @@ def match(database: Database, peers: Peers, article: Article) -> pb.MatchArticle
     article.id = article.id or _UNSTORED
     check_article(article)
     finder = peers.finder
-    clean, known = peers.cleaner.clean(article), Fetched(finder.enricher)
-    [own] = finder.enricher.analyze([clean], finder.query)
-    new = finder.score([own], known, lambda _, query: finder.enricher.analyze([clean], query))
+    [own] = finder.enricher.analyze([peers.cleaner.clean(article)], finder.query)
+    known = Fetched(finder.enricher)
+    new = finder.score([own], known)
     ends = zip(new.left, new.right, new.score.tolist(), strict=True)
     scores = {other if one == article.id else one: score for one, other, score in ends}
     with database.read() as connection:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from samestory.arrays import Bools, Floats, Ints
+from samestory.arrays import Bools, Floats
 from samestory.interfaces import Enriching
 from samestory.v1.features_pb2 import ArticleFeatures
 from samestory_clusterer.pipeline.graphs import distinct_pairs
@@ -47,28 +47,18 @@ class NeighborPairs:
         self._list = np.repeat(np.arange(len(lists)), sizes)
         other = np.fromiter((index for rows in lists for index in rows), np.int64, sizes.sum())
         self.left, self.right, _, self._pair = distinct_pairs(self._list // 2, other)
-        self._place = np.arange(len(other)) - (sizes.cumsum() - sizes)[self._list]
-        self._heads, self._sizes = np.tile(_HEADS, len(articles)), sizes
+        heads_end = sizes.cumsum() - sizes + np.tile(_HEADS, len(articles))
+        self._past_head = np.arange(len(other)) - heads_end[self._list]
 
     def heads(self) -> Bools:
         """The pairs at the head of some list."""
-        return self._among(self._place < self._heads[self._list])
+        return self._among(self._past_head < 0)
 
     def tails(self, scores: Floats) -> Bools:
         """The other pairs of those lists whose heads have scored well to the end."""
-        hopeful = self._ending_well(self._heads, scores >= _SOME_CHANCE)
-        return self._among(hopeful[self._list]) & ~self.heads()
-
-    def crowded(self, likely: Bools, full: int) -> list[str]:
-        """The articles whose lists by embedding are `full`, and have `likely` pairs to the end."""
-        found = self._ending_well(self._sizes, likely) & (self._sizes >= full)
-        return [self.ids[row] for row in np.flatnonzero(found[::2])]
-
-    def _ending_well(self, ends: Ints, good: Bools) -> Bools:
-        """For each list, whether one of the last few pairs before its given end is good."""
-        before = ends[self._list] - self._place
-        last = (before > 0) & (before <= _LAST_FEW) & good[self._pair]
-        return np.bincount(self._list[last], minlength=len(ends)) > 0
+        last = (self._past_head >= -_LAST_FEW) & (self._past_head < 0)
+        hopeful = self._list[last & (scores[self._pair] >= _SOME_CHANCE)]
+        return self._among(np.isin(self._list, hopeful)) & ~self.heads()
 
     def _among(self, entries: Bools) -> Bools:
         return np.bincount(self._pair[entries], minlength=len(self.left)) > 0

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -33,12 +32,6 @@ class Edges:
         """The two must have no pair in common."""
         scores, reranked = np.r_[self.score, other.score], np.r_[self.reranked, other.reranked]
         return Edges(self.left + other.left, self.right + other.right, scores, reranked)
-
-    def without(self, other: "Edges") -> "Edges":
-        theirs = set(zip(other.left, other.right, strict=True))
-        kept = [pair not in theirs for pair in zip(self.left, self.right, strict=True)]
-        left, right = (list(compress(ends, kept)) for ends in (self.left, self.right))
-        return Edges(left, right, self.score[kept], self.reranked[kept])
 
     def within(self, ids: Sequence[str]) -> tuple[Graph, Bools]:
         """The graph over `ids`, and which edges are reranked. Only the order of `ids` shapes it."""

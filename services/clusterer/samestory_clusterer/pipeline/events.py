@@ -1,6 +1,6 @@
 """From indexed articles to scored edges, and from those to events."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from math import ceil, log
@@ -29,9 +29,6 @@ from samestory_clusterer.pipeline.reranking import uncertain_edges
 
 # Each step of `graph.detail` takes this much from the log-odds of every pair.
 _DETAIL_STEP = 0.7
-_LIKELY = 0.4
-
-Search = Callable[[Sequence[str], NeighborQuery], Sequence[ArticleFeatures]]
 
 
 @dataclass(frozen=True)
@@ -65,36 +62,16 @@ class EventFinder:
     def __init__(self, settings: Settings, enricher: Enriching, scorer: Scoring) -> None:
         self.settings, self.enricher, self.scorer = settings.graph, enricher, scorer
         self.query = neighbor_query(settings.graph)
-        wider = {"dense_neighbors": settings.graph.crowd_neighbors, "sparse_neighbors": 0}
-        self.crowd_query = neighbor_query(settings.graph.model_copy(update=wider))
         kind = load_plugins("algorithm", settings).get(settings.graph.algorithm)
         self.algorithm: Algorithm = kind.create(settings)
 
-    def score(
-        self, articles: Sequence[ArticleFeatures], known: Fetched, search: Search | None = None
-    ) -> Edges:
-        """Score the edges from articles to their neighbours. All that is read is then `known`.
-
-        Articles that are not indexed need their own `search`.
-        """
+    def score(self, articles: Sequence[ArticleFeatures], known: Fetched) -> Edges:
+        """Score the edges from articles to their neighbours. All that is read is then `known`."""
         known.add(articles)
         if not isinstance(self.algorithm, GraphAlgorithm):
             return NO_EDGES
-        settings, pairs = self.settings, NeighborPairs(articles)
-        edges, scores = self._scored(pairs, known)
-        # Forty edges each do not tell one event of hundreds from several smaller ones.
-        crowded = pairs.crowded(
-            scores >= max(_LIKELY, settings.min_score), settings.dense_neighbors
-        )
-        if not crowded or settings.crowd_neighbors <= settings.dense_neighbors:
-            return edges
-        further = (search or self.enricher.features)(crowded, self.crowd_query)
-        more, _ = self._scored(NeighborPairs(further), known)
-        return edges.without(more) + more
-
-    def _scored(self, pairs: NeighborPairs, known: Fetched) -> tuple[Edges, Floats]:
-        """The edges, and each pair's score. That is negative if it was not worth scoring."""
-        scores, thorough = np.full(len(pairs.left), -1, np.float32), self.settings.costly_on_all
+        pairs, thorough = NeighborPairs(articles), self.settings.costly_on_all
+        scores = np.full(len(pairs.left), -1, np.float32)
 
         def score(chosen: Bools) -> None:
             if chosen.any():
@@ -107,7 +84,7 @@ class EventFinder:
         score(pairs.heads())
         score(pairs.tails(scores))
         graph = Graph(len(pairs.ids), pairs.left, pairs.right, scores)
-        return Edges.of(pairs.ids, graph, scores >= self.settings.min_score, thorough), scores
+        return Edges.of(pairs.ids, graph, scores >= self.settings.min_score, thorough)
 
     def completed(self, pairs: Pairs) -> Pairs:
         """The pairs with the neighbours of all their articles, if a signal reads those."""
