@@ -23,7 +23,7 @@ from samestory_clusterer.flow import round as round_
 from samestory_clusterer.flow.intake import Intake
 from samestory_clusterer.flow.round import Round
 from samestory_clusterer.pipeline.events import EventFinder
-from samestory_clusterer.store import claims, queue, schema
+from samestory_clusterer.store import articles, claims, edges, queue, schema
 from samestory_clusterer.store.database import Database
 from samestory_clusterer.store.election import dismiss_dead, employed
 
@@ -120,6 +120,24 @@ def test_a_fresh_article_takes_over_what_it_changes_from_a_backlog(
         store.until(lambda: not store.status().backlog.pending_count)
         assert store.partition() == {ids(quake[:1]), ids(quake[1:])}
     store.wait(receipt)
+
+
+@pytest.mark.parametrize(("owner", "name"), [(EventFinder, "score"), (Round, "_score")])
+def test_an_article_revised_before_it_is_grouped_loses_its_old_edges(
+    store, news, ids, small_rounds, monkeypatch, owner, name
+):
+    quake = news("quake")
+    with stalled(monkeypatch, owner, name) as reached:
+        store.ingest(quake)
+        reached()
+        quake[0].title, quake[0].text = "Choir wins a prize", "A school choir has won a prize."
+        receipt = store.ingest([quake[0]], replace=True).receipt
+        store.wait(receipt, skip_backlog=True)
+    store.wait(receipt)
+    with closing(Database(store.settings)) as database, database.read() as connection:
+        [number] = articles.numbers_of(connection, [quake[0].id]).values()
+        assert not edges.around(connection, [number], 0.5)
+    assert store.partition() == {ids(quake[:1]), ids(quake[1:])}
 
 
 def test_a_deletion_is_done_before_a_backlog(store, news, small_rounds, monkeypatch):

@@ -130,3 +130,8 @@ def test_another_embedder_needs_no_refitting(labelled):
     settings = load_settings(assignments=["enricher.model=sentence-transformers/all-MiniLM-L6-v2"])
     english = replace(labelled, articles=[one for one in labelled.articles if " the " in one.text])
     assert evaluate_file(settings, "", english).figures["bcubed_f1"] > 0.95
+
+
+def test_a_weight_for_a_costly_signal_that_gets_no_pairs_is_an_error(settings):
+    with pytest.raises(Misconfigured, match=r"cross-encoder.*graph\.costly_pairs"):
+        PairScorer(settings.changed("scorer", weights={"time": 1, "cross-encoder": 1}))

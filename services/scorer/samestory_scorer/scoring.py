@@ -50,6 +50,14 @@ def create_scorers(settings: Settings, names: Iterable[str]) -> list[Scorer]:
     kinds = [registry.get(name) for name in names]
     if all(kind.costly for kind in kinds):
         raise Misconfigured("scoring needs at least one signal that is not costly")
+    weighted = [
+        kind.name for kind in kinds if kind.costly and settings.scorer.weights.get(kind.name)
+    ]
+    if weighted and not budget and "costly_pairs" not in settings.graph.model_fields_set:
+        raise Misconfigured(
+            f"scorer.weights names {weighted[0]}, which is costly and gets no pairs; "
+            "set graph.costly_pairs, for example to 0.5"
+        )
     return [kind.create(settings) for kind in kinds if budget or not kind.costly]
 
 

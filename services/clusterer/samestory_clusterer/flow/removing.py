@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import structlog
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, update
 
 from samestory.limits import batched
 from samestory.v1 import enricher_pb2, events_pb2
@@ -29,7 +29,7 @@ def detach(connection: Connection, tasks: Sequence[Task]) -> tuple[set[int], set
     """
     table = schema.articles
     articles.lock(connection, (task.id for task in tasks))
-    going = set(connection.scalars(select(schema.queue.c.article).where(queue.untouched(tasks))))
+    going = queue.still_as_read(connection, tasks)
     deleted = going & {task.number for task in tasks if task.step == queue.DELETE}
     own = articles.read_members(connection, among(table.c.number, going))
     touched = {member.event_id for member in own if member.event_id}

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 
 import structlog
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from samestory.errors import InvalidInput, SamestoryError
 from samestory.limits import batched
@@ -25,7 +25,7 @@ from samestory_clusterer.flow.removing import detach, unindex
 from samestory_clusterer.flow.story_judging import judge_stories
 from samestory_clusterer.peers import Peers
 from samestory_clusterer.pipeline.run import BATCHES_IN_FLIGHT, INDEX_BATCH
-from samestory_clusterer.store import articles, claims, edges, events, queue, schema, takedowns
+from samestory_clusterer.store import articles, claims, edges, events, queue, schema
 from samestory_clusterer.store.database import Database, among, read_state
 from samestory_clusterer.store.entities import save_analyses
 from samestory_clusterer.store.queue import Task
@@ -126,12 +126,10 @@ class Round:
             queue.leave_index(connection, tasks)
         unindex(self._peers, [task.id for task in tasks])
         with self._database.write() as connection:
-            # Erasing waits for the quick lanes alone, so what quoted these must go there too.
-            taken_down = takedowns.known(connection, (task.id for task in tasks))
-            route = queue.EDITED if taken_down else None
             regrouped, republished = detach(connection, tasks)
-            self._follow_up(connection, tasks, regrouped, queue.REGROUP, route)
-            self._follow_up(connection, tasks, republished - regrouped, queue.REPUBLISH, route)
+            # Erasing waits for the quick lanes alone, so what quoted these must go there.
+            for numbers, work in (regrouped, queue.REGROUP), (republished, queue.REPUBLISH):
+                self._follow_up(connection, tasks, numbers, work, queue.EDITED)
 
     def _index(self, tasks: Sequence[Task]) -> None:
         enricher, cleaner = self._peers.finder.enricher, self._peers.cleaner
@@ -177,12 +175,14 @@ class Round:
             spaces = {one.space for one in analysed.values()}
             self.other_space |= not spaces <= {"", read_state(connection).space}
             save_analyses(connection, {task.number: one for task, one in analysed.items()})
-            if grouped := [task.number for task in batch if task.home or task.event_id]:
-                table = schema.queue.c
-                revised = select(table.article).where(
-                    among(table.article, grouped), queue.needs(queue.SCORE)
-                )
-                edges.drop_edges(connection, connection.scalars(revised))
+            table, stored = schema.queue.c, schema.articles.c
+            rescored = select(stored.number).where(
+                stored.number == table.article,
+                among(table.article, (task.number for task in batch)),
+                queue.needs(queue.SCORE),
+                (stored.revision > 1) | func.coalesce(stored.home, stored.event_id).is_not(None),
+            )
+            edges.drop_edges(connection, connection.scalars(rescored))
             queue.finish(connection, batch, queue.INDEX)
 
     def _score(self, tasks: Sequence[Task]) -> None:
@@ -205,9 +205,14 @@ class Round:
         ends = {*found.left, *found.right}
         with self._database.change() as connection:
             numbers = articles.numbers_of(connection, ends)
-            edges.save_edges(connection, found, numbers)
+            # One that was sent again meanwhile may have another text than was scored.
+            stale = {task.number for task in tasks} - queue.still_as_read(connection, tasks)
+            edges.save_edges(
+                connection, found, {k: n for k, n in numbers.items() if n not in stale}
+            )
             queue.finish(connection, tasks, queue.SCORE)
-        self._known.scored = {task.number for task in tasks}, found
+        if not stale:
+            self._known.scored = {task.number for task in tasks}, found
         # The index of a restored store may still hold articles that came after the backup.
         unindex(self._peers, sorted(ends - numbers.keys()))
 

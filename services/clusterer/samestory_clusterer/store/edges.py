@@ -44,12 +44,11 @@ def edges_within(
     )
     for part in rows.partitions(_CHUNK):
         for low, high, value, is_reranked in part:
-            if (other := ids.get(high)) is not None:
-                one = ids[low]
-                left.append(one if one < other else other)
-                right.append(other if one < other else one)
-                score.append(value)
-                reranked.append(is_reranked)
+            one, other = ids[low], ids[high]
+            left.append(one if one < other else other)
+            right.append(other if one < other else one)
+            score.append(value)
+            reranked.append(is_reranked)
     return Edges(left, right, np.array(score, np.float32), np.array(reranked, bool))
 
 

@@ -117,9 +117,13 @@ def _rows(tasks: Sequence[Task]) -> ColumnElement[bool]:
     return among(queue.c.article, (task.number for task in tasks))
 
 
-def untouched(tasks: Sequence[Task]) -> ColumnElement[bool]:
+def _untouched(tasks: Sequence[Task]) -> ColumnElement[bool]:
     """Match the rows of tasks, read in one statement, to which nothing was added since."""
     return _rows(tasks) & among(queue.c.version, {task.version for task in tasks})
+
+
+def still_as_read(connection: Connection, tasks: Sequence[Task]) -> set[int]:
+    return set(connection.scalars(select(queue.c.article).where(_untouched(tasks))))
 
 
 def leave_index(connection: Connection, tasks: Sequence[Task]) -> None:
@@ -130,7 +134,7 @@ def leave_index(connection: Connection, tasks: Sequence[Task]) -> None:
 
 def finish(connection: Connection, tasks: Sequence[Task], work: int) -> None:
     """Tick off work. An article that changed meanwhile keeps it, and is done again."""
-    rows = untouched(tasks)
+    rows = _untouched(tasks)
     connection.execute(delete(queue).where(rows, ~needs(~work)))
     done = _left(queue.c.work.bitwise_and(~work)) | {"attempts": 0, "error": ""}
     if connection.execute(update(queue).where(rows).values(done)).rowcount < len(tasks):
