@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from samestory.errors import InvalidInput
+from samestory.errors import InvalidInput, Misconfigured
 from samestory.features import ArticleTable
 from samestory.interfaces import Pairs
 from samestory.plugins.embedder import load_embedder, run_embedder
