@@ -166,6 +166,7 @@ def main():
     with closing(Models(settings)) as models:
         analyses = Analyses(models, articles, first)
         gc.freeze()  # The benchmark's own objects are not to slow the runs' collections.
+        gc.set_threshold(100_000)  # As the commands do.
         if "growth" in arguments.parts:
             rows = growth(settings, models, analyses, articles, first, int(STREAMED * scale))
             sizes = f"First {first:,}", f"All {len(articles):,}"

@@ -16,6 +16,7 @@ from collections import Counter
 from contextlib import ExitStack, contextmanager
 from itertools import cycle
 from pathlib import Path
+from statistics import median_low
 
 import numpy as np
 
@@ -33,6 +34,8 @@ from tests.postgresql import running_postgresql
 
 SETS = ("big/en-2023-10-04", "big/en-2023-10-07", "big/pl-2023-10-16", "events/en-2019-10")
 WARM_UP, BULK, STREAM, BATCH, BACKLOG = 160, 6000, 400, 20, 20_000
+# Single runs differ by a tenth, which is too much for a ratio of two.
+RUNS = 3
 _PAUSE_SECONDS = 2
 
 
@@ -115,16 +118,18 @@ def ingest(client, articles, truth, on_progress=lambda _: None):
 
 
 def scale_out(articles, truth, warm_up, stream):
-    runs = {}
-    with crew(1, warm_up) as [worker]:
-        counts = [serial_seconds(worker)]
-        runs["One worker"] = ingest(worker.client, articles, truth)
-        counts.append(serial_seconds(worker))
-        for batch in batched(stream, BATCH):
-            worker.client.wait(worker.client.ingest(batch).receipt)
-        counts.append(serial_seconds(worker))
-    with crew(2, warm_up) as workers:
-        runs["Two workers"] = ingest(workers[0].client, articles, truth)
+    alone, shared = [], []
+    for _ in range(RUNS):
+        with crew(2, warm_up) as workers:
+            shared.append(ingest(workers[0].client, articles, truth))
+        with crew(1, warm_up) as [worker]:
+            counts = [serial_seconds(worker)]
+            alone.append(ingest(worker.client, articles, truth))
+            counts.append(serial_seconds(worker))
+            for batch in batched(stream if len(alone) == RUNS else (), BATCH):
+                worker.client.wait(worker.client.ingest(batch).receipt)
+            counts.append(serial_seconds(worker))
+    runs = {"One worker": median_low(alone), "Two workers": median_low(shared)}
     with crew(2, warm_up) as (elected, other):
 
         def kill(backlog):
