@@ -29,7 +29,9 @@ def rows(data: Path, scratch: Path, large: bool, sample: int) -> Iterator[list[s
     load, written = data / "load" / "en-2k.jsonl.gz", f"--output={scratch / 'found.jsonl'}"
 
     def cluster(*arguments: str | Path) -> Cost:
-        return run_process(SAMESTORY, "cluster", *arguments, f"--data-dir={scratch}")
+        """The median of three, since a run of a few seconds varies by a tenth."""
+        command = SAMESTORY, "cluster", *arguments, f"--data-dir={scratch}"
+        return sorted((run_process(*command) for _ in range(3)), key=lambda one: one.seconds)[1]
 
     # The first use converts the models and compiles the modules.
     cluster(SAMPLE, written)

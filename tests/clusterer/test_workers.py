@@ -4,7 +4,9 @@ import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 
+import numpy as np
 import psycopg
 import pytest
 from pydantic import SecretStr
@@ -149,6 +151,19 @@ def test_a_deletion_is_done_before_a_backlog(store, news, small_rounds, monkeypa
         assert [event.article_count for event in store.events()] == [len(quake) - 1]
         assert store.status().backlog.pending_count == len(bridge)
     store.wait(backlog)
+
+
+def test_an_event_that_a_new_article_does_not_join_stays_whole(store, news, ids, monkeypatch):
+    [late, *quake], working = news("quake"), EventFinder.group
+    store.add(quake)
+
+    def scattered(finder, articles, *rest):
+        assert len(articles) == len(quake) + 1
+        return replace(working(finder, articles, *rest), labels=np.arange(len(articles)))
+
+    monkeypatch.setattr(EventFinder, "group", scattered)
+    store.add([late])
+    assert store.partition() == {ids(quake), ids([late])}
 
 
 def test_a_sender_that_holds_back_or_fills_the_queue_keeps_out_no_other(store, news):

@@ -81,6 +81,10 @@ def regroup(database: Database, finder: EventFinder, seeds: Collection[int], kno
     found = finder.group(known.features.of([m.id for m in loose]), graph, len(seeds))
     whole |= {member.home_id or "" for member in resting.values()}
     groups = [*grouped(loose, found.labels), *([member] for member in resting.values())]
+    if local:
+        # Seen at the edge of a region, without its own neighbours, a home would only be misjudged.
+        met = (group for group in groups if any(member.number in seeds for member in group))
+        whole |= open_homes - {member.home_id for group in met for member in group}
     closed = (group for id_, group in homes.items() if id_ and id_ not in open_homes)
     partition = [*keep_frozen(groups, whole), *closed]
     if found.reranked.left:
