@@ -1,14 +1,15 @@
 """Resolving the names of articles that are all in memory, as a store does for its own."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 
-from samestory.names import UNLINKED, normalise, stem
-from samestory.v1.entity_pb2 import ENTITY_TYPE_PERSON, ArticleEntity, Entity
+from samestory.names import UNLINKED, normalise
+from samestory.v1.entity_pb2 import ArticleEntity, Entity
 from samestory.v1.features_pb2 import ArticleFeatures
 from samestory_clusterer.names.forms import Form
 from samestory_clusterer.names.resolution import is_mere_part, resolve_forms, resolve_in_event
+from samestory_clusterer.names.voting import spelling_of, voted
 
 _Use = tuple[ArticleEntity, str]
 """A name in one article, and that article's language."""
@@ -45,24 +46,7 @@ def _as(item: ArticleEntity, head: Form, written: Entity) -> ArticleEntity:
 
 
 def _form(key: str, uses: Sequence[_Use]) -> Form:
-    """The spelling and the type that most articles give a name."""
-    name, language = _commonest((item.entity.name, language) for item, language in uses)
-    kinds = Counter(item.entity.type for item, _ in uses if item.entity.type)
-    people = [item for item, _ in uses if item.entity.type == ENTITY_TYPE_PERSON]
-    return Form(
-        key,
-        name,
-        stem(name, language) if key.startswith(UNLINKED) else "",
-        max(kinds, key=lambda kind: (kinds[kind], kind), default=0),
-        articles=len(uses),
-        entity=key,
-        tentative=bool(people) and all(item.tentative for item in people),
-    )
-
-
-def _commonest(spellings: Iterable[tuple[str, str]]) -> tuple[str, str]:
-    votes = Counter(spellings)
-    return max(votes, key=lambda one: (votes[one], one))
+    return voted(key, Counter(spelling_of(item, item.entity.name, tongue) for item, tongue in uses))
 
 
 def _meanings(

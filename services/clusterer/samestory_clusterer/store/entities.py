@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
 
 from samestory.limits import batched
-from samestory.names import MAX_NAME_CHARS, UNLINKED, normalise, stem
+from samestory.names import MAX_NAME_CHARS, normalise
 from samestory.v1.enricher_pb2 import Analysis
-from samestory.v1.entity_pb2 import ENTITY_TYPE_PERSON, Entity
+from samestory.v1.entity_pb2 import Entity
 from samestory_clusterer.names.forms import Form
 from samestory_clusterer.names.resolution import is_mere_part, resolve_forms, resolve_in_event
+from samestory_clusterer.names.voting import Spelling, spelling_of, voted
 from samestory_clusterer.store.database import among, insert_rows, storable, upsert_rows
 from samestory_clusterer.store.names import (
     ALIAS,
-    TENTATIVE,
     article_entities,
     event_names,
     forms,
@@ -65,9 +65,7 @@ def save_analyses(connection: Connection, analyses: Mapping[int, Analysis]) -> N
             name, *aliases = (
                 storable(one, MAX_NAME_CHARS) for one in (item.entity.name, *item.forms)
             )
-            declined = stem(name, analysis.language) if key.startswith(UNLINKED) else ""
-            kind = TENTATIVE if item.tentative else item.entity.type
-            facts = (item.count, item.prominent, name, declined[:MAX_NAME_CHARS], kind)
+            facts = (item.count, item.prominent, *spelling_of(item, name, analysis.language))
             new[number, key] = Mention(number, key, key, seen[number], *facts, "\n".join(aliases))
             entities[key] = item.entity
     _replace(connection, analyses, list(new.values()), entities)
@@ -231,26 +229,18 @@ def _update_forms(
     entities: Mapping[str, Entity],
 ) -> tuple[set[str], set[str]]:
     """Let the spellings vote on these keys' forms. Return the blocks touched, and the keys gone."""
-    votes = defaultdict[str, tuple[Counter[Any], ...]](lambda: (Counter(), Counter(), Counter()))
-    for key, *choices, count in voters:
-        for tally, choice in zip(votes[key], choices, strict=True):
-            tally[choice] += count
+    votes = defaultdict[str, dict[Spelling, int]](dict)
+    for key, name, declined, kind, count in voters:
+        votes[key][name, declined, kind] = count
     found = connection.execute(select(forms).where(among(forms.c.key, keys))).all()
     stored = {row[0]: dict(zip(_NEW_FORM, row, strict=True)) for row in found}
     rows, blocks = [], {row["block"] for key, row in stored.items() if key not in votes}
-    for key, tallies in votes.items():
-        kinds = tallies[2]
-        tentative = bool(kinds[TENTATIVE] and not kinds[ENTITY_TYPE_PERSON])
-        kinds += Counter({ENTITY_TYPE_PERSON: kinds.pop(TENTATIVE, 0)})
-        name, declined, kind = map(_winner, tallies)
-        before = stored.get(key, {})
+    for key, counts in votes.items():
+        form, before = voted(key, counts), stored.get(key, {})
         row = _NEW_FORM | {"key": key, "entity": key} | before
-        form = Form(key, name or "", declined or "")
-        row |= {"name": form.name, "stem": form.stem, "block": form.block, "tentative": tentative}
-        row |= {
-            "articles": tallies[0].total(),
-            "type": row["type"] if row["retyped"] else kind or 0,
-        }
+        row |= {"name": form.name, "stem": form.stem, "block": form.block}
+        row |= {"articles": form.articles, "tentative": form.tentative}
+        row["type"] = row["type"] if row["retyped"] else form.type
         if link := entities.get(key):
             row |= {"wikidata": link.wikidata, "wikipedia": link.wikipedia}
         rows.append(tuple(row.values()))
@@ -267,11 +257,6 @@ def _update_forms(
             connection.execute(update(forms).where(forms.c.key == form.key).values(entity=heir))
             blocks.add(form.block)
     return blocks, ended
-
-
-def _winner(votes: Counter[Any]) -> Any:
-    """The commonest choice that is not empty. Of equals the last, so "Berlin" beats "BERLIN"."""
-    return max(filter(None, votes), key=lambda choice: (votes[choice], choice), default=None)
 
 
 def _meanings(

@@ -26,9 +26,8 @@ from samestory_clusterer.store.schema import article_key, metadata
 MAX_EVENT_ENTITIES = 10
 # Among more reports than this, a name that only one has is an aside.
 FEW_REPORTS = 3
-# Besides an EntityType, a spelling may have these: it only stood for a fuller name, as an acronym
-# does, or it only looks like a person's.
-ALIAS, TENTATIVE = -1, -2
+# In place of an EntityType, for a spelling that only stood for a fuller name, as an acronym does.
+ALIAS = -1
 
 article_entities = Table(
     "mentions",
