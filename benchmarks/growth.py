@@ -8,11 +8,15 @@ time is added to the run's own. Only the stream analyses its articles itself.
 
 import argparse
 import gc
+import os
 import tempfile
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 from unittest.mock import patch
+
+# As the commands do. NumPy reads it when it is loaded.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
 
 from benchmarks import window
 from benchmarks.harness import print_table, read_jsonl

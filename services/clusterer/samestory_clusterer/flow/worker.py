@@ -5,7 +5,6 @@ import time
 
 from sqlalchemy import update
 
-from samestory.cores import serial_products
 from samestory.errors import NotFound, SamestoryError
 from samestory.settings import Settings
 from samestory.telemetry import observed
@@ -90,7 +89,7 @@ class Worker(Retrying):
         work = Round(
             self._database, self._peers, self._settings, self._stopping, self._number, turn
         )
-        with observed("round"), serial_products:
+        with observed("round"):
             self._holding = work.run()
         self._index_checked = not work.other_space
         self._database.wake()

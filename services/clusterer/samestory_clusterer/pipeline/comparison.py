@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from samestory.arrays import Floats, Ints
-from samestory.cores import in_parallel, serial_products
 from samestory.errors import Misconfigured
 from samestory.v1.scorer_pb2 import GroupModel
 from samestory_clusterer.pipeline.profiles import FIELDS, VIEWS, Profiles
@@ -133,5 +132,4 @@ class GroupJudge:
             return np.maximum(hidden, 0, out=hidden) @ self._outputs + self._bias
 
         starts = range(0, max(len(measures[self._inputs[0]]), 1), _PAIRS_AT_ONCE)
-        with serial_products:
-            return np.concatenate(in_parallel(part, starts))
+        return np.concatenate(list(map(part, starts)))

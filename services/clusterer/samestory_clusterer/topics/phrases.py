@@ -8,7 +8,6 @@ from itertools import compress
 import numpy as np
 
 from samestory.arrays import Bools, Floats, Ints
-from samestory.cores import serial_products
 from samestory.v1.article_pb2 import Article
 from samestory_clusterer.pipeline.cleaning import Cleaner
 from samestory_clusterer.topics.collection import Collection, codes
@@ -201,8 +200,7 @@ def _cohering(
     writers = np.zeros((len(choices), articles), np.float32)
     for row, choice in zip(writers, choices, strict=True):
         row[choice.writers] = 1
-    with serial_products:
-        both = writers @ writers.T / (articles + 1)
+    both = writers @ writers.T / (articles + 1)
     alone, seen = both.diagonal(), both.clip(1e-9)
     together = np.where(both > 0, np.log(seen / alone / alone[:, None]) / -np.log(seen), -1)
     merits, company = np.log([choice.score for choice in choices]), np.zeros(len(choices))
