@@ -6,6 +6,7 @@ import pytest
 from samestory.errors import InvalidInput, NotFound, OutOfRange, Overloaded
 from samestory.v1 import events_pb2, ingest_pb2
 from samestory.v1.article_pb2 import Article
+from samestory.v1.enricher_pb2 import StreamFeaturesRequest
 
 
 def get(store, article):
@@ -142,3 +143,14 @@ def test_odd_text_and_dates_are_kept_and_break_nothing(store):
         store.wait(10**15)
     with pytest.raises(InvalidInput):
         store.ingest_service.IngestArticles(ingest_pb2.IngestArticlesRequest(articles=odd * 300))
+
+
+def test_the_enricher_can_send_an_articles_neighbours_after_it(open_store, news):
+    with open_store() as store:
+        store.add(quake := news("quake"))
+        request = StreamFeaturesRequest(
+            article_ids=[quake[1].id], query={"dense_count": 20}, onward=True
+        )
+        replies = store.enricher.StreamFeatures(request)
+        first, *rest = (one.article_id for reply in replies for one in reply.features)
+    assert first == quake[1].id and sorted([first, *rest]) == sorted(one.id for one in quake)

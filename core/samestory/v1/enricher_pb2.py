@@ -29,7 +29,7 @@ from samestory.v1 import entity_pb2 as samestory_dot_v1_dot_entity__pb2
 from samestory.v1 import features_pb2 as samestory_dot_v1_dot_features__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bsamestory/v1/enricher.proto\x12\x0csamestory.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1asamestory/v1/article.proto\x1a\x19samestory/v1/entity.proto\x1a\x1bsamestory/v1/features.proto\"?\n\x14IndexArticlesRequest\x12\'\n\x08\x61rticles\x18\x01 \x03(\x0b\x32\x15.samestory.v1.Article\"A\n\x15IndexArticlesResponse\x12(\n\x08\x61nalyses\x18\x01 \x03(\x0b\x32\x16.samestory.v1.Analysis\"n\n\x08\x41nalysis\x12\x12\n\narticle_id\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\x12-\n\x08\x65ntities\x18\x03 \x03(\x0b\x32\x1b.samestory.v1.ArticleEntity\x12\r\n\x05space\x18\x04 \x01(\t\"m\n\x16\x41nalyzeArticlesRequest\x12\'\n\x08\x61rticles\x18\x01 \x03(\x0b\x32\x15.samestory.v1.Article\x12*\n\x05query\x18\x02 \x01(\x0b\x32\x1b.samestory.v1.NeighborQuery\"J\n\x17\x41nalyzeArticlesResponse\x12/\n\x08\x66\x65\x61tures\x18\x01 \x03(\x0b\x32\x1d.samestory.v1.ArticleFeatures\"|\n\rNeighborQuery\x12\x13\n\x0b\x64\x65nse_count\x18\x01 \x01(\x05\x12\x14\n\x0csparse_count\x18\x02 \x01(\x05\x12)\n\x06window\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x15\n\rfold_reprints\x18\x04 \x01(\x08\"W\n\x14\x46indNeighborsRequest\x12\x13\n\x0b\x61rticle_ids\x18\x01 \x03(\t\x12*\n\x05query\x18\x02 \x01(\x0b\x32\x1b.samestory.v1.NeighborQuery\"C\n\x15\x46indNeighborsResponse\x12*\n\tneighbors\x18\x01 \x03(\x0b\x32\x17.samestory.v1.Neighbors\"\x7f\n\x15StreamFeaturesRequest\x12\x13\n\x0b\x61rticle_ids\x18\x01 \x03(\t\x12%\n\x05terms\x18\x02 \x01(\x0e\x32\x16.samestory.v1.TermView\x12*\n\x05query\x18\x03 \x01(\x0b\x32\x1b.samestory.v1.NeighborQuery\"I\n\x16StreamFeaturesResponse\x12/\n\x08\x66\x65\x61tures\x18\x01 \x03(\x0b\x32\x1d.samestory.v1.ArticleFeatures\"\x92\x01\n\x15SearchArticlesRequest\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"B\n\x16SearchArticlesResponse\x12(\n\x07matches\x18\x01 \x01(\x0b\x32\x17.samestory.v1.Neighbors\",\n\x15RemoveArticlesRequest\x12\x13\n\x0b\x61rticle_ids\x18\x01 \x03(\t\"\x18\n\x16RemoveArticlesResponse\"&\n\x0fGetIndexRequest\x12\x13\n\x0b\x61pproximate\x18\x01 \x01(\x08\"8\n\x10GetIndexResponse\x12\r\n\x05space\x18\x01 \x01(\t\x12\x15\n\rarticle_count\x18\x02 \x01(\x03*N\n\x08TermView\x12\x19\n\x15TERM_VIEW_UNSPECIFIED\x10\x00\x12\x13\n\x0fTERM_VIEW_WORDS\x10\x01\x12\x12\n\x0eTERM_VIEW_NONE\x10\x02\x32\xac\x05\n\x0f\x45nricherService\x12]\n\rIndexArticles\x12\".samestory.v1.IndexArticlesRequest\x1a#.samestory.v1.IndexArticlesResponse\"\x03\x90\x02\x02\x12\x63\n\x0f\x41nalyzeArticles\x12$.samestory.v1.AnalyzeArticlesRequest\x1a%.samestory.v1.AnalyzeArticlesResponse\"\x03\x90\x02\x01\x12]\n\rFindNeighbors\x12\".samestory.v1.FindNeighborsRequest\x1a#.samestory.v1.FindNeighborsResponse\"\x03\x90\x02\x01\x12\x62\n\x0eStreamFeatures\x12#.samestory.v1.StreamFeaturesRequest\x1a$.samestory.v1.StreamFeaturesResponse\"\x03\x90\x02\x01\x30\x01\x12`\n\x0eSearchArticles\x12#.samestory.v1.SearchArticlesRequest\x1a$.samestory.v1.SearchArticlesResponse\"\x03\x90\x02\x01\x12`\n\x0eRemoveArticles\x12#.samestory.v1.RemoveArticlesRequest\x1a$.samestory.v1.RemoveArticlesResponse\"\x03\x90\x02\x02\x12N\n\x08GetIndex\x12\x1d.samestory.v1.GetIndexRequest\x1a\x1e.samestory.v1.GetIndexResponse\"\x03\x90\x02\x01\x42*\n\x0csamestory.v1P\x01Z\x18samestory/v1;samestoryv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bsamestory/v1/enricher.proto\x12\x0csamestory.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1asamestory/v1/article.proto\x1a\x19samestory/v1/entity.proto\x1a\x1bsamestory/v1/features.proto\"?\n\x14IndexArticlesRequest\x12\'\n\x08\x61rticles\x18\x01 \x03(\x0b\x32\x15.samestory.v1.Article\"A\n\x15IndexArticlesResponse\x12(\n\x08\x61nalyses\x18\x01 \x03(\x0b\x32\x16.samestory.v1.Analysis\"n\n\x08\x41nalysis\x12\x12\n\narticle_id\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\x12-\n\x08\x65ntities\x18\x03 \x03(\x0b\x32\x1b.samestory.v1.ArticleEntity\x12\r\n\x05space\x18\x04 \x01(\t\"m\n\x16\x41nalyzeArticlesRequest\x12\'\n\x08\x61rticles\x18\x01 \x03(\x0b\x32\x15.samestory.v1.Article\x12*\n\x05query\x18\x02 \x01(\x0b\x32\x1b.samestory.v1.NeighborQuery\"J\n\x17\x41nalyzeArticlesResponse\x12/\n\x08\x66\x65\x61tures\x18\x01 \x03(\x0b\x32\x1d.samestory.v1.ArticleFeatures\"|\n\rNeighborQuery\x12\x13\n\x0b\x64\x65nse_count\x18\x01 \x01(\x05\x12\x14\n\x0csparse_count\x18\x02 \x01(\x05\x12)\n\x06window\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x15\n\rfold_reprints\x18\x04 \x01(\x08\"W\n\x14\x46indNeighborsRequest\x12\x13\n\x0b\x61rticle_ids\x18\x01 \x03(\t\x12*\n\x05query\x18\x02 \x01(\x0b\x32\x1b.samestory.v1.NeighborQuery\"C\n\x15\x46indNeighborsResponse\x12*\n\tneighbors\x18\x01 \x03(\x0b\x32\x17.samestory.v1.Neighbors\"\x8f\x01\n\x15StreamFeaturesRequest\x12\x13\n\x0b\x61rticle_ids\x18\x01 \x03(\t\x12%\n\x05terms\x18\x02 \x01(\x0e\x32\x16.samestory.v1.TermView\x12*\n\x05query\x18\x03 \x01(\x0b\x32\x1b.samestory.v1.NeighborQuery\x12\x0e\n\x06onward\x18\x04 \x01(\x08\"I\n\x16StreamFeaturesResponse\x12/\n\x08\x66\x65\x61tures\x18\x01 \x03(\x0b\x32\x1d.samestory.v1.ArticleFeatures\"\x92\x01\n\x15SearchArticlesRequest\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"B\n\x16SearchArticlesResponse\x12(\n\x07matches\x18\x01 \x01(\x0b\x32\x17.samestory.v1.Neighbors\",\n\x15RemoveArticlesRequest\x12\x13\n\x0b\x61rticle_ids\x18\x01 \x03(\t\"\x18\n\x16RemoveArticlesResponse\"&\n\x0fGetIndexRequest\x12\x13\n\x0b\x61pproximate\x18\x01 \x01(\x08\"8\n\x10GetIndexResponse\x12\r\n\x05space\x18\x01 \x01(\t\x12\x15\n\rarticle_count\x18\x02 \x01(\x03*N\n\x08TermView\x12\x19\n\x15TERM_VIEW_UNSPECIFIED\x10\x00\x12\x13\n\x0fTERM_VIEW_WORDS\x10\x01\x12\x12\n\x0eTERM_VIEW_NONE\x10\x02\x32\xac\x05\n\x0f\x45nricherService\x12]\n\rIndexArticles\x12\".samestory.v1.IndexArticlesRequest\x1a#.samestory.v1.IndexArticlesResponse\"\x03\x90\x02\x02\x12\x63\n\x0f\x41nalyzeArticles\x12$.samestory.v1.AnalyzeArticlesRequest\x1a%.samestory.v1.AnalyzeArticlesResponse\"\x03\x90\x02\x01\x12]\n\rFindNeighbors\x12\".samestory.v1.FindNeighborsRequest\x1a#.samestory.v1.FindNeighborsResponse\"\x03\x90\x02\x01\x12\x62\n\x0eStreamFeatures\x12#.samestory.v1.StreamFeaturesRequest\x1a$.samestory.v1.StreamFeaturesResponse\"\x03\x90\x02\x01\x30\x01\x12`\n\x0eSearchArticles\x12#.samestory.v1.SearchArticlesRequest\x1a$.samestory.v1.SearchArticlesResponse\"\x03\x90\x02\x01\x12`\n\x0eRemoveArticles\x12#.samestory.v1.RemoveArticlesRequest\x1a$.samestory.v1.RemoveArticlesResponse\"\x03\x90\x02\x02\x12N\n\x08GetIndex\x12\x1d.samestory.v1.GetIndexRequest\x1a\x1e.samestory.v1.GetIndexResponse\"\x03\x90\x02\x01\x42*\n\x0csamestory.v1P\x01Z\x18samestory/v1;samestoryv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -51,8 +51,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ENRICHERSERVICE'].methods_by_name['RemoveArticles']._serialized_options = b'\220\002\002'
   _globals['_ENRICHERSERVICE'].methods_by_name['GetIndex']._loaded_options = None
   _globals['_ENRICHERSERVICE'].methods_by_name['GetIndex']._serialized_options = b'\220\002\001'
-  _globals['_TERMVIEW']._serialized_start=1500
-  _globals['_TERMVIEW']._serialized_end=1578
+  _globals['_TERMVIEW']._serialized_start=1517
+  _globals['_TERMVIEW']._serialized_end=1595
   _globals['_INDEXARTICLESREQUEST']._serialized_start=194
   _globals['_INDEXARTICLESREQUEST']._serialized_end=257
   _globals['_INDEXARTICLESRESPONSE']._serialized_start=259
@@ -69,22 +69,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FINDNEIGHBORSREQUEST']._serialized_end=838
   _globals['_FINDNEIGHBORSRESPONSE']._serialized_start=840
   _globals['_FINDNEIGHBORSRESPONSE']._serialized_end=907
-  _globals['_STREAMFEATURESREQUEST']._serialized_start=909
-  _globals['_STREAMFEATURESREQUEST']._serialized_end=1036
-  _globals['_STREAMFEATURESRESPONSE']._serialized_start=1038
-  _globals['_STREAMFEATURESRESPONSE']._serialized_end=1111
-  _globals['_SEARCHARTICLESREQUEST']._serialized_start=1114
-  _globals['_SEARCHARTICLESREQUEST']._serialized_end=1260
-  _globals['_SEARCHARTICLESRESPONSE']._serialized_start=1262
-  _globals['_SEARCHARTICLESRESPONSE']._serialized_end=1328
-  _globals['_REMOVEARTICLESREQUEST']._serialized_start=1330
-  _globals['_REMOVEARTICLESREQUEST']._serialized_end=1374
-  _globals['_REMOVEARTICLESRESPONSE']._serialized_start=1376
-  _globals['_REMOVEARTICLESRESPONSE']._serialized_end=1400
-  _globals['_GETINDEXREQUEST']._serialized_start=1402
-  _globals['_GETINDEXREQUEST']._serialized_end=1440
-  _globals['_GETINDEXRESPONSE']._serialized_start=1442
-  _globals['_GETINDEXRESPONSE']._serialized_end=1498
-  _globals['_ENRICHERSERVICE']._serialized_start=1581
-  _globals['_ENRICHERSERVICE']._serialized_end=2265
+  _globals['_STREAMFEATURESREQUEST']._serialized_start=910
+  _globals['_STREAMFEATURESREQUEST']._serialized_end=1053
+  _globals['_STREAMFEATURESRESPONSE']._serialized_start=1055
+  _globals['_STREAMFEATURESRESPONSE']._serialized_end=1128
+  _globals['_SEARCHARTICLESREQUEST']._serialized_start=1131
+  _globals['_SEARCHARTICLESREQUEST']._serialized_end=1277
+  _globals['_SEARCHARTICLESRESPONSE']._serialized_start=1279
+  _globals['_SEARCHARTICLESRESPONSE']._serialized_end=1345
+  _globals['_REMOVEARTICLESREQUEST']._serialized_start=1347
+  _globals['_REMOVEARTICLESREQUEST']._serialized_end=1391
+  _globals['_REMOVEARTICLESRESPONSE']._serialized_start=1393
+  _globals['_REMOVEARTICLESRESPONSE']._serialized_end=1417
+  _globals['_GETINDEXREQUEST']._serialized_start=1419
+  _globals['_GETINDEXREQUEST']._serialized_end=1457
+  _globals['_GETINDEXRESPONSE']._serialized_start=1459
+  _globals['_GETINDEXRESPONSE']._serialized_end=1515
+  _globals['_ENRICHERSERVICE']._serialized_start=1598
+  _globals['_ENRICHERSERVICE']._serialized_end=2282
 # @@protoc_insertion_point(module_scope)

@@ -291,8 +291,11 @@ class StreamFeaturesRequest(_message.Message):
     ARTICLE_IDS_FIELD_NUMBER: _builtins.int
     TERMS_FIELD_NUMBER: _builtins.int
     QUERY_FIELD_NUMBER: _builtins.int
+    ONWARD_FIELD_NUMBER: _builtins.int
     terms: Global___TermView.ValueType
     """Which term vectors to send. They are most of a reply, in size and in time."""
+    onward: _builtins.bool
+    """Afterwards, also send the features of those neighbours that were not asked for."""
     @_builtins.property
     def article_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """At most 100,000."""
@@ -307,10 +310,11 @@ class StreamFeaturesRequest(_message.Message):
         article_ids: _abc.Iterable[_builtins.str] | None = ...,
         terms: Global___TermView.ValueType = ...,
         query: Global___NeighborQuery | None = ...,
+        onward: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["query", b"query"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["article_ids", b"article_ids", "query", b"query", "terms", b"terms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["article_ids", b"article_ids", "onward", b"onward", "query", b"query", "terms", b"terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
