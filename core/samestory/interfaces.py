@@ -42,9 +42,12 @@ class Enriching(Protocol):
         """The features of up to 16 articles, with their neighbours. Nothing is remembered."""
 
     def features(
-        self, ids: Sequence[str], query: NeighborQuery | None = None
+        self, ids: Sequence[str], query: NeighborQuery | None = None, onward: bool = False
     ) -> list[ArticleFeatures]:
-        """The features of distinct, indexed articles; with a `query`, also their neighbours."""
+        """The features of distinct, indexed articles, with their neighbours if there is a `query`.
+
+        With `onward`, the features of those neighbours that are not among `ids` follow.
+        """
 
 
 class Scoring(Protocol):

@@ -10,7 +10,7 @@ import pytest
 
 import samestory
 from samestory.errors import InvalidInput, Misconfigured, NotFound, Unavailable
-from samestory.rpc.local import LocalChannel
+from samestory.rpc.local import LocalChannel, Plain
 from samestory_app.runtime.config import load_settings
 from samestory_app.runtime.launcher import PIPELINE, private_services
 
@@ -103,13 +103,19 @@ def test_a_server_that_is_down_is_named_at_once(free_address):
 
 
 def test_one_streamed_article_costs_at_most_five_internal_calls(rows, tmp_path, monkeypatch):
-    calls, method = [], LocalChannel._method
+    calls, method, plain = [], LocalChannel._method, Plain.__getattr__
 
     def counting(channel, path, streams):
         call = method(channel, path, streams)
         return lambda *request, **options: calls.append(path) or call(*request, **options)
 
+    def counting_plain(own, name):
+        if name != "model":  # A client of a remote scorer remembers that.
+            calls.append(f"{own._service}/{name}")
+        return plain(own, name)
+
     monkeypatch.setattr(LocalChannel, "_method", counting)
+    monkeypatch.setattr(Plain, "__getattr__", counting_plain)
     with samestory.open(tmp_path) as store:
         store.add(rows[1:])
         calls.clear()

@@ -40,14 +40,18 @@ class RemoteEnricher:
         return list(self._stub.AnalyzeArticles(request).features)
 
     def features(
-        self, ids: Sequence[str], query: NeighborQuery | None = None
+        self, ids: Sequence[str], query: NeighborQuery | None = None, onward: bool = False
     ) -> list[ArticleFeatures]:
-        found: list[ArticleFeatures] = []
+        found: dict[str, ArticleFeatures] = {}
         for page in batched(ids, _IDS_PER_CALL):
-            request = enricher_pb2.StreamFeaturesRequest(article_ids=page, query=query)
+            request = enricher_pb2.StreamFeaturesRequest(
+                article_ids=page, query=query, onward=onward
+            )
             for reply in self._stub.StreamFeatures(request, timeout=_STREAM_SECONDS):
-                found += reply.features
-        return found
+                for one in reply.features:
+                    if one.HasField("neighbors") or one.article_id not in found:
+                        found[one.article_id] = one
+        return [*map(found.pop, ids), *found.values()]
 
 
 class RemoteScorer:

@@ -39,17 +39,29 @@ class Enricher:
         return self._described(self._analyzer.analyze(articles), query, KINDS)
 
     def features(
-        self, ids: Sequence[str], query: NeighborQuery | None = None
+        self, ids: Sequence[str], query: NeighborQuery | None = None, onward: bool = False
     ) -> list[ArticleFeatures]:
-        return list(self.stream(ids, query))
+        return list(self.stream(ids, query, onward))
 
     def stream(
-        self, ids: Sequence[str], query: NeighborQuery | None, kinds: Sequence[str] = KINDS
+        self,
+        ids: Sequence[str],
+        query: NeighborQuery | None = None,
+        onward: bool = False,
+        kinds: Sequence[str] = KINDS,
     ) -> Iterator[ArticleFeatures]:
         """As `features`, a page at a time and with only these kinds of terms."""
         self.corpus.refresh_statistics()
+        asked, further = set(ids), dict[str, None]()
         for page in batched(self.corpus.records(ids), _SEARCHES_AT_ONCE):
-            yield from self._described(page, query, kinds)
+            for one in self._described(page, query, kinds):
+                if onward:
+                    near = one.neighbors
+                    further |= dict.fromkeys([*near.dense.article_ids, *near.sparse.article_ids])
+                yield one
+        others = self.corpus.records([id_ for id_ in further if id_ not in asked])
+        for page in batched(others, _SEARCHES_AT_ONCE):
+            yield from self.corpus.weighted(page, kinds)
 
     def search(self, text: str, count: int, start: int | None, end: int | None) -> Neighbors:
         span = (UNDATED if start is None else start, -UNDATED if end is None else end)

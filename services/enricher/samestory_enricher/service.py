@@ -20,7 +20,6 @@ from samestory.settings import Settings
 from samestory.v1 import enricher_pb2 as pb
 from samestory.v1.article_pb2 import Article
 from samestory.v1.enricher_pb2_grpc import EnricherServiceServicer
-from samestory.v1.features_pb2 import ArticleFeatures
 from samestory_enricher.analysis import Analyzer
 from samestory_enricher.enricher import Enricher
 from samestory_enricher.entities.finder import open_entity_finder
@@ -104,21 +103,9 @@ class EnricherServicer(EnricherServiceServicer):
         _check_query(request.query)
         query = request.query if request.HasField("query") else None
         kinds = _KINDS_IN_VIEW[request.terms]
-        features = self.plain.stream(request.article_ids, query, kinds)
-        if request.onward:
-            features = self._with_neighbors(features, kinds)
+        features = self.plain.stream(request.article_ids, query, request.onward, kinds)
         for batch in message_batches(features, _MAX_BATCH):
             yield pb.StreamFeaturesResponse(features=batch)
-
-    def _with_neighbors(
-        self, features: Iterator[ArticleFeatures], kinds: Sequence[str]
-    ) -> Iterator[ArticleFeatures]:
-        sent, near = set[str](), set[str]()
-        for one in features:
-            sent.add(one.article_id)
-            near.update(one.neighbors.dense.article_ids, one.neighbors.sparse.article_ids)
-            yield one
-        yield from self.plain.stream(sorted(near - sent), None, kinds)
 
     def SearchArticles(
         self, request: pb.SearchArticlesRequest, context: ServicerContext

@@ -24,6 +24,7 @@ from samestory_clusterer.flow.reclustering import Known, move_in, regroup
 from samestory_clusterer.flow.removing import detach, unindex
 from samestory_clusterer.flow.story_judging import judge_stories
 from samestory_clusterer.peers import Peers
+from samestory_clusterer.pipeline.events import FEW_ARTICLES
 from samestory_clusterer.pipeline.run import BATCHES_IN_FLIGHT, INDEX_BATCH
 from samestory_clusterer.store import articles, claims, edges, events, queue, schema
 from samestory_clusterer.store.database import Database, among, read_state
@@ -200,7 +201,10 @@ class Round:
         finder, described = self._peers.finder, []
         for page in batched((task.id for task in tasks), _SEARCHES):
             self._go_on()
-            described += finder.enricher.features(page, finder.query)
+            # For a few articles, one call also brings the features of their neighbours.
+            features = finder.enricher.features(page, finder.query, len(tasks) <= FEW_ARTICLES)
+            self._known.features.add(features)
+            described += features[: len(page)]
         found = finder.score(described, self._known.features)
         ends = {*found.left, *found.right}
         with self._database.change() as connection:

@@ -29,6 +29,8 @@ from samestory_clusterer.pipeline.reranking import uncertain_edges
 
 # Each step of `graph.detail` takes this much from the log-odds of every pair.
 _DETAIL_STEP = 0.7
+# For so few, a second call would cost more than scoring pairs that are then left out.
+FEW_ARTICLES = 3
 
 
 @dataclass(frozen=True)
@@ -81,8 +83,12 @@ class EventFinder:
                 asked = self.completed(Pairs(features, *ends.reshape(2, -1)))
                 scores[chosen] = self.scorer.score(asked, thorough)
 
-        score(pairs.heads())
-        score(pairs.tails(scores))
+        if len(articles) <= FEW_ARTICLES and not thorough:
+            score(np.ones(len(scores), bool))
+            scores[~(pairs.heads() | pairs.tails(scores))] = -1
+        else:
+            score(pairs.heads())
+            score(pairs.tails(scores))
         graph = Graph(len(pairs.ids), pairs.left, pairs.right, scores)
         return Edges.of(pairs.ids, graph, scores >= self.settings.min_score, thorough)
 
