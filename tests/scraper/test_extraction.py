@@ -241,7 +241,7 @@ def test_the_kind_follows_the_section(extract, folder, kind):
 
 
 @pytest.mark.parametrize(
-    "content", [b"", b"<html></html>", b"%PDF-1.4\0\0\xff", gzip.compress(b"<html>")[:-9]]
+    "content", [b"", b"<html></html>", b"%PDF-1.4\0\0\xff", gzip.compress(b"<html>", mtime=0)[:-9]]
 )
 def test_what_is_no_article_is_refused(extract, content):
     with pytest.raises(InvalidInput):
