@@ -27,11 +27,15 @@ class Peers:
 @contextmanager
 def connect_peers(settings: Settings, database: Database) -> Iterator[Peers]:
     with connect(settings, "enricher") as enriching, connect(settings, "scorer") as scoring:
-        enricher: Enriching = RemoteEnricher(enriching)
-        scorer: Scoring = RemoteScorer(scoring, settings.graph.busy_replicas)
-        if isinstance(enriching, LocalChannel):
-            enricher = Plain(enriching, "EnricherService")
-        if isinstance(scoring, LocalChannel):
-            scorer = Plain(scoring, "ScorerService")
+        enricher: Enriching = (
+            Plain(enriching, "EnricherService")
+            if isinstance(enriching, LocalChannel)
+            else RemoteEnricher(enriching)
+        )
+        scorer: Scoring = (
+            Plain(scoring, "ScorerService")
+            if isinstance(scoring, LocalChannel)
+            else RemoteScorer(scoring, settings.graph.busy_replicas)
+        )
         stubs = EnricherServiceStub(enriching), LinkerServiceStub(enriching)
         yield Peers(*stubs, StoreCleaner(database), EventFinder(settings, enricher, scorer))

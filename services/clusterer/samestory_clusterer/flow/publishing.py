@@ -62,7 +62,7 @@ def publishing(
             }
             titles = editors_titles(connection, changed)
             # An event that was published during this round may have an article with a new text.
-            recent = events.changed_since(connection, scene.events, known.cursor)
+            recent = events.changed_since(connection, known.cursor)
         for member in scene.members:
             if member.event_id in recent:
                 known.features.pop(member.id, None)

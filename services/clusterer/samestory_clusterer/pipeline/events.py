@@ -81,6 +81,7 @@ class EventFinder:
                 used, ends = np.unique(both, return_inverse=True)
                 features = known.of([pairs.ids[row] for row in used.tolist()])
                 asked = self.completed(Pairs(features, *ends.reshape(2, -1)))
+                known.add(asked.articles)
                 scores[chosen] = self.scorer.score(asked, thorough)
 
         if len(articles) <= FEW_ARTICLES and not thorough:

@@ -201,7 +201,7 @@ def may_go_on(connection: Connection, worker: int, turn: Turn, count: int) -> bo
 
 def claimed(connection: Connection, worker: int) -> list[Task]:
     """Return the tasks in order of content, so that no result depends on ids or arrival."""
-    own = *articles.c["number", "id", "event_id", "home"], *queue.c[Task._fields[4:]]
+    own = *articles.c["number", "id", "event_id"], *queue.c[Task._fields[3:]]
     query = select(*own, articles.c.digest).join_from(queue, articles)
     rows = connection.execute(query.where(queue.c.worker == worker)).all()
     return [Task(*row[:-1]) for row in sorted(rows, key=lambda row: (row[-1], row[1]))]

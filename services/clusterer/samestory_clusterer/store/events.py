@@ -38,9 +38,8 @@ def last_cursor(connection: Connection) -> int:
     return int(max(connection.execute(select(last, state.c.pruned_cursor)).one()))
 
 
-def changed_since(connection: Connection, ids: Iterable[str], cursor: int) -> set[str]:
-    later = select(changes.c.event_id).where(changes.c.cursor > cursor)
-    return set(connection.scalars(later)).intersection(ids)
+def changed_since(connection: Connection, cursor: int) -> set[str]:
+    return set(connection.scalars(select(changes.c.event_id).where(changes.c.cursor > cursor)))
 
 
 def logged(prefix: str) -> ColumnElement[bool]:

@@ -34,7 +34,6 @@ class Task(NamedTuple):
     number: int
     id: str
     event_id: str | None
-    home: str | None
     step: int
     receipt: int
     version: int
