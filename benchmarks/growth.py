@@ -69,7 +69,7 @@ class Analyses:
 
     @contextmanager
     def replayed(self):
-        def analyze(_, articles, names=True):
+        def analyze(_, articles):
             return [Record.unpacked(*self.records[one.id]) for one in articles]
 
         with patch.object(Analyzer, "analyze", analyze):

@@ -151,16 +151,20 @@ def test_cluster_loads_no_sql_and_no_grpc_and_detail_makes_finer_events(sample, 
     script = """
 import sys
 from samestory_app.cli import build_app
-for detail in "0", "3":
+for detail in "-3", "3":
     flags = ["--preset", "fast", "--limit", "1", "--detail", detail, "-o", f"{detail}.jsonl"]
     build_app()(["cluster", sys.argv[1], *flags], standalone_mode=False)
 assert not {"grpc", "sqlalchemy"} & set(sys.modules)
 """
-    subprocess.run([sys.executable, "-c", script, sample], cwd=tmp_path, check=True)
-    usual, finer = (
-        list(map(json.loads, (tmp_path / f"{one}.jsonl").read_text().splitlines())) for one in "03"
+    # Whole, the sample's articles leave too little doubt for any setting to change their events.
+    rows = (json.loads(line) | {"text": ""} for line in sample.read_text("utf-8").splitlines())
+    (tmp_path / "bare.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    subprocess.run([sys.executable, "-c", script, "bare.jsonl"], cwd=tmp_path, check=True)
+    coarser, finer = (
+        list(map(json.loads, (tmp_path / f"{one}.jsonl").read_text().splitlines()))
+        for one in (-3, 3)
     )
-    assert len({row["event"] for row in usual}) < len({row["event"] for row in finer})
+    assert len({row["event"] for row in coarser}) < len({row["event"] for row in finer})
     assert list(finer[0]) == ["id", "event", "story", "story_title"]
     assert {(row["story"] is None, row["story_title"] is None) for row in finer} == {
         (True, True),

@@ -138,7 +138,7 @@ def test_an_article_revised_before_it_is_grouped_loses_its_old_edges(
     store.wait(receipt)
     with closing(Database(store.settings)) as database, database.read() as connection:
         [number] = articles.numbers_of(connection, [quake[0].id]).values()
-        assert not edges.around(connection, [number], 0.5)
+        assert not edges.around(connection, [number])
     assert store.partition() == {ids(quake[:1]), ids(quake[1:])}
 
 
@@ -228,7 +228,7 @@ def test_a_large_event_takes_articles_without_being_read_whole(store, news, ids,
 
 def first_tie(around):
     """In an event of five, an article has edges to all the others."""
-    return lambda *given: sorted(around(*given), key=lambda tie: -tie[2])[:1]
+    return lambda *given: around(*given)[:1]
 
 
 def test_senders_editors_and_two_workers_at_once_leave_a_sound_store(store, news, small_rounds):

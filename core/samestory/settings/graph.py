@@ -17,8 +17,9 @@ class GraphSettings(Section):
     """Candidates for each article by shared words."""
     window_days: float = Field(default=7, gt=0, le=1_000_000)
     """Dated articles are compared within this time of each other, or up to an eighth more."""
-    min_score: float = Field(default=0.02, ge=0, le=1)
-    """Edges that score less are dropped."""
+    min_score: float = Field(default=0.1, ge=0, le=1)
+    """Edges that score less are dropped. A store clusters a new article together with every event
+    that it has an edge to."""
     costly_pairs: float = Field(default=0, ge=0)
     """How many pairs for each new article are reranked with the costly signals, such as the
     cross-encoder. They are the pairs most likely to change an event."""

@@ -32,7 +32,7 @@ class Leiden(GraphAlgorithm):
     local = True
 
     class Options(Section):
-        resolution: float = Field(default=0.75, gt=0)
+        resolution: float = Field(default=0.85, gt=0)
         """Two groups join when the mean weight over all their pairs is above this."""
 
     @property

@@ -9,7 +9,7 @@ from samestory.limits import check_article, message_batches
 from samestory.v1 import events_pb2 as pb
 from samestory.v1.article_pb2 import Article
 from samestory.v1.event_pb2 import Event
-from samestory_clusterer.flow.reclustering import REACH, homes_near
+from samestory_clusterer.flow.reclustering import homes_near
 from samestory_clusterer.peers import Peers
 from samestory_clusterer.pipeline.candidates import Fetched
 from samestory_clusterer.store.articles import numbers_of, read_members
@@ -48,7 +48,7 @@ def match(database: Database, peers: Peers, article: Article) -> pb.MatchArticle
     ends = zip(new.left, new.right, new.score.tolist(), strict=True)
     scores = {other if one == article.id else one: score for one, other, score in ends}
     with database.read() as connection:
-        near = numbers_of(connection, (id_ for id_, score in scores.items() if score >= REACH))
+        near = numbers_of(connection, scores)
         homes = homes_near(connection, set(near.values()), finder.algorithm.local)
         held = among(articles.c.event_id, homes) & articles.c.home.is_(None)
         members = read_members(connection, held | among(articles.c.home, homes))

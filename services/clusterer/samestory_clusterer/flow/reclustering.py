@@ -24,8 +24,6 @@ from samestory_clusterer.store.articles import read_members
 from samestory_clusterer.store.database import Database, among
 from samestory_clusterer.store.schema import articles
 
-# A weaker edge cannot bring two groups together, so it does not widen the region.
-REACH = 0.2
 # A home with more articles than this is taken apart only as it grows by a quarter. In between,
 # so many stand for it, with those that have an edge to a new article.
 _SAMPLE, _GROWTH = 24, 1.25
@@ -58,7 +56,7 @@ def regroup(database: Database, finder: EventFinder, seeds: Collection[int], kno
     local = finder.algorithm.local
     with database.read() as connection:
         ties = edges.around(connection, seeds)
-        near = {other for _, other, score in ties if score >= REACH}
+        near = {other for _, other in ties}
         open_homes = homes_near(connection, {*seeds, *near}, local)
         around, rules = corrections.entangled(connection, open_homes)
         members = {*around, *read_members(connection, among(articles.c.number, seeds))}
@@ -108,15 +106,15 @@ def _content(member: Member) -> tuple[bytes, str]:
 def _resting(
     homes: Mapping[str, Sequence[Member]],
     seeds: Collection[int],
-    ties: Sequence[tuple[int, int, float]],
+    ties: Sequence[tuple[int, int]],
 ) -> dict[int, Member]:
     """Return the articles of large homes that stay where they are, unread."""
     home_of = {member.number: id_ for id_, members in homes.items() for member in members}
     arriving = defaultdict(set)
-    for seed, other, score in ties:
-        if score >= REACH and other in home_of:
+    for seed, other in ties:
+        if other in home_of:
             arriving[home_of[other]].add(seed)
-    tied = {other for _, other, _ in ties}
+    tied = {other for _, other in ties}
     resting: dict[int, Member] = {}
     for id_, members in homes.items():
         size = len(members)
@@ -154,8 +152,8 @@ def move_in(connection: Connection, plan: Plan, ids: Sequence[str]) -> tuple[set
         home = func.nullif(bindparam("new", type_=articles.c.home.type), articles.c.event_id)
         own = update(articles).where(articles.c.number == bindparam("key"))
         connection.execute(own.values(home=home), moves)
-    ties = edges.around(connection, {m.number for m, _ in placed if not m.home_id}, REACH)
-    unsettled = {own for own, other, _ in ties if other not in plan.seen}
+    ties = edges.around(connection, {m.number for m, _ in placed if not m.home_id})
+    unsettled = {own for own, other in ties if other not in plan.seen}
     settled = {m.number for m, _ in placed if m.number in plan.seeds} - unsettled
     return {m.number for m, id_ in placed if m.home_id != id_}, settled
 

@@ -52,16 +52,13 @@ def edges_within(
     return Edges(left, right, np.array(score, np.float32), np.array(reranked, bool))
 
 
-def around(
-    connection: Connection, numbers: Collection[int], least: float = 0
-) -> list[tuple[int, int, float]]:
-    """Return the edges from these articles to those with a home: own end, other end and score."""
+def around(connection: Connection, numbers: Collection[int]) -> list[tuple[int, int]]:
+    """Return the edges from these articles to those with a home, as own end and other end."""
     found: list[Any] = []
     housed = articles.c.event_id.is_not(None) | articles.c.home.is_not(None)
     for near, far in ((links.c.low, links.c.high), (links.c.high, links.c.low)):
-        query = select(near, far, links.c.score).join(articles, articles.c.number == far)
-        query = query.where(among(near, numbers), links.c.score >= least, housed)
-        found += connection.execute(query).all()
+        query = select(near, far).join(articles, articles.c.number == far)
+        found += connection.execute(query.where(among(near, numbers), housed)).all()
     return found
 
 
