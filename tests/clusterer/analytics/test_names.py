@@ -258,6 +258,19 @@ def test_a_store_of_format_1_gains_resolved_names(names):
     assert names.find("Donald Trump") == []
 
 
+@pytest.mark.parametrize(
+    ("count", "joined"), [(2, True), (100, False)], ids=["as rare", "far commoner"]
+)
+@pytest.mark.parametrize(
+    ("word", "name"),
+    [(("Covid", "", PERSON), ("KFF COVID", "", PERSON)), (("Sąd", "sąd", 0), ("Chad", "", PLACE))],
+)
+def test_a_common_word_does_not_follow_a_rare_name(word, name, count, joined):
+    given = Form("name:word", *word, count), Form("name:name", *name, 1)
+    resolve_forms(given, {})
+    assert (given[0].entity == given[1].entity) == joined
+
+
 _WORDS = st.sampled_from(
     ["Joe", "Joseph", "J.", "Biden", "Bidena", "al-Assad", "Jr", "GM", "Co", "乌", "-"]
 )

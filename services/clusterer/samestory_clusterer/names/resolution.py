@@ -14,6 +14,8 @@ from samestory_clusterer.names.forms import Form
 _CLEAR_IN_STORE, _CLEAR_IN_EVENT = 0.8, 0.66
 # "Merz" may be mistaken for a place, but "Berlin" is not the Irving Berlin of one article.
 _MIN_ARTICLES_AGAINST_TYPE = 3
+# Nor is "Covid" the surname of one "KFF COVID", though both may be mistaken for people.
+_MOST_BARE_FOR_EACH_FULL = 25
 
 
 def resolve_forms(forms: Iterable[Form], meanings: Mapping[str, Counter[str]]) -> None:
@@ -108,7 +110,9 @@ def _variants(block: Sequence[Form]) -> list[list[Form]]:
         fitting = [
             group
             for group in ([] if form.pinned else candidates)
-            if any(map(form.is_variant, group)) and not any(map(form.contradicts, group))
+            if any(map(form.is_variant, group))
+            and not any(map(form.contradicts, group))
+            and not _is_mere_word(form, group)
         ]
         if fitting:
             min(fitting, key=lambda group: _precedence(group[0])).append(form)
@@ -117,6 +121,12 @@ def _variants(block: Sequence[Form]) -> list[list[Form]]:
             for mark in form.marks:
                 by_mark[mark].append(groups[-1])
     return groups
+
+
+def _is_mere_word(form: Form, group: Sequence[Form]) -> bool:
+    """A common word that begins many sentences may sound like a rare name: "Sąd" and "Chad"."""
+    named = sum(one.articles for one in group if one.type)
+    return not form.type and 0 < 2 * named < form.articles
 
 
 def _nominative_first(group: list[Form]) -> list[Form]:
@@ -147,14 +157,13 @@ def _is_short_for(short: Form, full: Form, entity: Form) -> bool:
     word = short.words[0].normal
     if not entity.is_person:
         return short.name.isupper() and len(word) > 1 and word in full.initials
-    if short.is_surname_of(full):
-        return _may_be_person(short.type, short.articles, entity.articles)
-    return short.is_person and word == full.words[0].normal
+    part = short.is_surname_of(full) or (short.is_person and word == full.words[0].normal)
+    return part and _may_be_person(short.type, short.articles, entity.articles)
 
 
 def _may_be_person(kind: int, articles: int, bearers_articles: int) -> bool:
     if kind == ENTITY_TYPE_PERSON:
-        return True
+        return articles <= _MOST_BARE_FOR_EACH_FULL * bearers_articles
     return 2 * bearers_articles >= articles and (
         not kind or bearers_articles >= _MIN_ARTICLES_AGAINST_TYPE
     )
