@@ -1,6 +1,7 @@
 """Running stories in a live store. The fixture checks after each test that their sums are true."""
 
 import random
+from collections import Counter
 
 import pytest
 
@@ -10,6 +11,7 @@ from samestory.v1 import corrections_pb2 as kinds
 from samestory.v1 import events_pb2 as pb
 from samestory.v1 import stories_pb2
 from samestory.v1.article_pb2 import Article
+from samestory.v1.event_pb2 import Event
 from samestory_app.files.articles import read_articles
 from samestory_app.runtime.finding import find_events
 from samestory_app.runtime.launcher import private_services
@@ -18,6 +20,7 @@ from samestory_app.runtime.store import export_rows
 from samestory_clusterer.flow import story_judging, story_keeping, story_region
 from samestory_clusterer.store.database import Database
 from samestory_clusterer.store.schema import stories, story_events
+from samestory_clusterer.stories.description import describe_story
 
 BRIBERY, VOLCANO = ("leak", "raid", "resignation", "charges"), ("eruption", "lava", "return")
 MERGE, RETITLE = kinds.CORRECTION_KIND_MERGE_STORIES, kinds.CORRECTION_KIND_RETITLE_STORY
@@ -46,6 +49,21 @@ def story(store, name):
 
 def places(store):
     return {one.article.id: (one.story_id, one.story_title) for one in store.articles()}
+
+
+def test_a_preview_does_not_put_an_event_before_earlier_ones():
+    def covered(id_, by_day):
+        one = Event(id=id_, headline={"title": id_}, importance={"coverage": 1})
+        for day, count in by_day.items():
+            one.timeline.add(article_count=count, start_time={"seconds": day * 86400})
+        one.first_seen_time.seconds = min(by_day) * 86400
+        return one
+
+    events = [covered("verdict", {1: 1, 5: 20, 6: 4}), covered("plea", {3: 2, 4: 6})]
+    trial = describe_story("st-1", events, Counter(events=2))
+    dated = [(one.event_id, one.first_seen_time.seconds // 86400) for one in trial.timeline]
+    assert dated == [("plea", 3), ("verdict", 5)]
+    assert trial.latest.event_id == "verdict"
 
 
 def test_a_story_is_described_listed_found_and_exported(both, saga):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from samestory.client import Client
+from samestory.timelines import breaking_time
 from samestory.v1.event_pb2 import Event, Headline
 from samestory.v1.events_pb2 import EventFilter
 from samestory.v1.stories_pb2 import Lead, Story
@@ -87,7 +88,7 @@ def _item(
         event=first,
         story=story,
         new=since and began(story or first),
-        developments=sorted(news[:_DEVELOPMENTS], key=lambda one: one.first_seen_time.seconds),
+        developments=sorted(news[:_DEVELOPMENTS], key=lambda one: breaking_time(one).seconds),
         sources=_sources(client, first, chosen),
         event_count=len(events),
         article_count=sum(one.article_count for one in events),

@@ -8,6 +8,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from samestory.timelines import breaking_time
 from samestory_app.briefing.gathering import Briefing, Item
 from samestory_app.printing.events import counted
 from samestory_app.terminal import one_line
@@ -29,6 +30,7 @@ def write(briefing: Briefing, title: str, kind: str, zone: tzinfo = UTC) -> str:
         keep_trailing_newline=True,
     )
     environment.filters.update(
+        broke=breaking_time,
         day=lambda stamp: _day(_local(stamp, zone)),
         reach=_reach,
         web_address=web_address,

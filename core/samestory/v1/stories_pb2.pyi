@@ -147,7 +147,7 @@ class Development(_message.Message):
 
     @_builtins.property
     def first_seen_time(self) -> _timestamp_pb2.Timestamp:
-        """When it began. Unset if it has no date."""
+        """When it broke: when its coverage first reached a quarter of its peak. Unset if it has no date."""
 
     def __init__(
         self,

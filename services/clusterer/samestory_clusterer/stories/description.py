@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from samestory.features import SECONDS_PER_DAY
+from samestory.timelines import breaking_time
 from samestory.v1.entity_pb2 import ArticleEntity
 from samestory.v1.event_pb2 import Event
 from samestory.v1.stories_pb2 import Development, Lead, Story
@@ -81,7 +82,7 @@ def describe_story(
         article_count=counts["articles"],
         outlet_count=len(outlets),
         lead=development(hot[0]),
-        latest=development(max(news or hot, key=lambda one: one.first_seen_time.seconds)),
+        latest=development(max(news or hot, key=lambda one: breaking_time(one).seconds)),
         timeline=map(development, _timeline(main)),
         entities=key_names(item for event in main for item in event.entities),
         importance=sum(one.importance.score for one in hot),
@@ -105,7 +106,7 @@ def development(event: Event) -> Development:
     return Development(
         event_id=event.id,
         headline=event.headline,
-        first_seen_time=event.first_seen_time if event.HasField("first_seen_time") else None,
+        first_seen_time=breaking_time(event) if event.HasField("first_seen_time") else None,
         article_count=event.article_count,
         outlet_count=event.outlet_count,
     )
@@ -152,9 +153,7 @@ def _timeline(main: Sequence[Event]) -> list[Event]:
     of_day: Counter[int] = Counter()
     merits = {}
     for event in main:
-        of_day[day := event.first_seen_time.seconds // SECONDS_PER_DAY] += 1
+        of_day[day := breaking_time(event).seconds // SECONDS_PER_DAY] += 1
         merits[event.id] = weight(event.importance) / of_day[day] / (1 + event.headline.comment)
     best = sorted(main, key=lambda one: -merits[one.id])[:MAX_TIMELINE]
-    return sorted(
-        best, key=lambda e: (not e.HasField("first_seen_time"), e.first_seen_time.seconds)
-    )
+    return sorted(best, key=lambda e: (not e.HasField("first_seen_time"), breaking_time(e).seconds))
