@@ -31,7 +31,8 @@ def test_a_filtered_list_is_saved_as_an_alert_on_the_page(site, receiver, news, 
         (message,) = until(lambda: receiver.got)
         assert Webhook(secret).verify(message.body, message.headers)["type"] == "alert.event"
         for action in ("Test", "Pause", "Resume", "Delete"):
-            page.get_by_role("button", name=f"{action}: <i>Bugs</i>").click()
+            with page.expect_navigation():
+                page.get_by_role("button", name=f"{action}: <i>Bugs</i>").click()
         expect(page.locator(".alerts")).to_have_text("There are no alerts.")
 
 
