@@ -50,13 +50,14 @@ def second_worker(store):
 def stalled(monkeypatch, owner, name):
     """The first call of a function does not return within the block. Yields a wait for it."""
     working, first = getattr(owner, name), threading.Lock()
-    reached, resumed = threading.Event(), threading.Event()
+    reached, resumed, expired = (threading.Event() for _ in range(3))
 
     def stalling(*arguments):
         result = working(*arguments)
         if first.acquire(blocking=False):
             reached.set()
-            resumed.wait(60)
+            if not resumed.wait(60):
+                expired.set()
         return result
 
     monkeypatch.setattr(owner, name, stalling)
@@ -64,6 +65,7 @@ def stalled(monkeypatch, owner, name):
         yield lambda: reached.wait(60) or pytest.fail(f"{name} was not called")
     finally:
         resumed.set()
+    assert not expired.is_set(), f"the block waited for {name}"
 
 
 def placed(client):
@@ -119,7 +121,9 @@ def test_a_fresh_article_takes_over_what_it_changes_from_a_backlog(
         # Another text takes it out of its event, which is then published and judged again.
         quake[0].title, quake[0].text = "Choir wins a prize", "A school choir has won a prize."
         receipt = store.ingest([quake[0]], replace=True).receipt
-        store.until(lambda: not store.status().backlog.pending_count)
+        store.wait(receipt, skip_backlog=True)
+        # One article stands for the event that was left. The others stay with the backlog.
+        assert store.status().backlog.pending_count == len(quake) - 2
         assert store.partition() == {ids(quake[:1]), ids(quake[1:])}
     store.wait(receipt)
 

@@ -96,7 +96,8 @@ def test_selecting_the_recognizer_finds_its_names(run, folder):
 def test_selecting_the_summarizer_changes_the_summaries(run, folder):
     run(*TUTORIALS["summarizer"].use)
     sheets = CalamineWorkbook.from_path(folder / "events.xlsx")
-    assert "Northern Courier reports: " in str(sheets.get_sheet_by_name("events").to_python())
+    events = sheets.get_sheet_by_name("events", load_merged_cells=False)
+    assert "Northern Courier reports: " in str(events.to_python())
 
 
 def test_selecting_the_outlet_finds_and_refines_its_stories(run, folder):
