@@ -12,7 +12,8 @@ from samestory.v1.events_pb2 import EventFilter
 from samestory.v1.topics_pb2 import TOPIC_RUN_STATE_SUCCEEDED, TopicRun
 from samestory_clusterer.analytics import counting
 from samestory_clusterer.store import schema
-from samestory_clusterer.store.database import Database, insert_rows
+from samestory_clusterer.store.database import Database
+from samestory_clusterer.store.rows import insert_rows
 
 DAY, START = 86_400, 1_700_006_400
 NEWS = [

@@ -23,10 +23,11 @@ from samestory_clusterer.events.lineage import updated
 from samestory_clusterer.names.forms import Form
 from samestory_clusterer.names.resolution import resolve_forms
 from samestory_clusterer.store import articles, events, name_edits, saving, schema
-from samestory_clusterer.store.database import Database, insert_rows, migrate
+from samestory_clusterer.store.database import Database, migrate
 from samestory_clusterer.store.entities import save_analyses
 from samestory_clusterer.store.name_lookup import find_entities, suggest
 from samestory_clusterer.store.names import entities_of, forms
+from samestory_clusterer.store.rows import insert_rows
 from samestory_clusterer.topics.runs import with_headlines
 
 

@@ -12,7 +12,8 @@ from samestory.limits import MAX_ID_BYTES, check_article
 from samestory.v1 import ingest_pb2
 from samestory.v1.article_pb2 import Article
 from samestory_clusterer.store import claims, queue, saving, schema
-from samestory_clusterer.store.database import Conflict, Database, upsert_rows
+from samestory_clusterer.store.database import Conflict, Database
+from samestory_clusterer.store.rows import upsert_rows
 
 HOLD_SECONDS = 30
 # Ingest stops first, so that there is room to cluster what it has accepted.

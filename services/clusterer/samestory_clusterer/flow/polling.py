@@ -19,7 +19,8 @@ from samestory_clusterer.flow.intake import Intake
 from samestory_clusterer.flow.poll_memory import Remembered
 from samestory_clusterer.flow.writer import Writer
 from samestory_clusterer.store.articles import numbers_of, read_articles
-from samestory_clusterer.store.database import Database, among, storable, upsert_rows
+from samestory_clusterer.store.database import Database, among, storable
+from samestory_clusterer.store.rows import upsert_rows
 from samestory_clusterer.store.schema import articles, polled_outlets, state
 
 # A poll that failed as a whole, say with the scraper still starting, is soon tried again.

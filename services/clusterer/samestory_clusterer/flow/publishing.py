@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, select
 
 from samestory.limits import batched
 from samestory.v1.event_pb2 import Event
@@ -21,6 +21,7 @@ from samestory_clusterer.flow.story_arrivals import arrivals
 from samestory_clusterer.flow.story_keeping import keep_stories
 from samestory_clusterer.store import corrections, edges, events, schema
 from samestory_clusterer.store.database import Database, among
+from samestory_clusterer.store.rows import update_rows
 from samestory_clusterer.store.schema import articles, bodies
 from samestory_clusterer.store.titles import editors_titles
 
@@ -161,11 +162,5 @@ def _stored(member: Member, event_id: str) -> Member:
 
 
 def _move(connection: Connection, members: Sequence[Member]) -> None:
-    if members:
-        connection.execute(
-            update(articles).where(articles.c.number == bindparam("key")),
-            [
-                {"key": m.number, "event_id": m.event_id, "home": m.home, "original": m.original}
-                for m in members
-            ],
-        )
+    rows = [(m.number, m.event_id, m.home, m.original) for m in members]
+    update_rows(connection, articles.c["number", "event_id", "home", "original"], rows)

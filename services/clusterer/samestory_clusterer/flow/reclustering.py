@@ -4,12 +4,12 @@ It is worked out from a snapshot, beside other workers. Publishing makes events 
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import log
 
-from sqlalchemy import Connection, bindparam, func, select, update
+from sqlalchemy import Connection, func, select
 
 from samestory.interfaces import Enriching
 from samestory_clusterer.events.correcting import name_homes
@@ -22,6 +22,7 @@ from samestory_clusterer.pipeline.graphs import grouped
 from samestory_clusterer.store import corrections, edges, events, schema
 from samestory_clusterer.store.articles import read_members
 from samestory_clusterer.store.database import Database, among
+from samestory_clusterer.store.rows import update_rows
 from samestory_clusterer.store.schema import articles
 
 # A home with more articles than this is taken apart only as it grows by a quarter. In between,
@@ -141,23 +142,21 @@ def move_in(connection: Connection, plan: Plan, ids: Sequence[str]) -> tuple[set
     A home is left out if another worker has moved one of its articles meanwhile. A new article is
     not settled if it has an edge to one that got a home meanwhile: the two never met.
     """
-    now = _homes(connection, (m.number for id_ in ids for m in plan.homes[id_]))
+    theirs = among(articles.c.number, (m.number for id_ in ids for m in plan.homes[id_]))
+    rows = connection.execute(select(articles.c.number, _HOME, articles.c.event_id).where(theirs))
+    now, event_of = {}, {}
+    for number, home, event_id in rows.all():
+        now[number], event_of[number] = home, event_id
     placed = [
         (member, id_)
         for id_ in ids
         if all(now.get(m.number, "") == m.home_id for m in plan.homes[id_])
         for member in plan.homes[id_]
     ]
-    if moves := [{"key": m.number, "new": id_} for m, id_ in placed if m.home_id != id_]:
-        home = func.nullif(bindparam("new", type_=articles.c.home.type), articles.c.event_id)
-        own = update(articles).where(articles.c.number == bindparam("key"))
-        connection.execute(own.values(home=home), moves)
+    moves = {m.number: id_ for m, id_ in placed if m.home_id != id_}
+    homes = [(number, None if id_ == event_of[number] else id_) for number, id_ in moves.items()]
+    update_rows(connection, articles.c["number", "home"], homes)
     ties = edges.around(connection, {m.number for m, _ in placed if not m.home_id})
     unsettled = {own for own, other in ties if other not in plan.seen}
     settled = {m.number for m, _ in placed if m.number in plan.seeds} - unsettled
-    return {m.number for m, id_ in placed if m.home_id != id_}, settled
-
-
-def _homes(connection: Connection, numbers: Iterable[int]) -> dict[int, str | None]:
-    query = select(articles.c.number, _HOME).where(among(articles.c.number, numbers))
-    return dict(connection.execute(query).all())
+    return set(moves), settled

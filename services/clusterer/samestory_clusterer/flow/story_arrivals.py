@@ -14,8 +14,9 @@ from samestory.v1.features_pb2 import ArticleFeatures
 from samestory_clusterer.events.lineage import Change
 from samestory_clusterer.events.members import Member
 from samestory_clusterer.pipeline.profiles import Profiles
-from samestory_clusterer.store.database import among, upsert_rows
+from samestory_clusterer.store.database import among
 from samestory_clusterer.store.events import ENDINGS
+from samestory_clusterer.store.rows import upsert_rows
 from samestory_clusterer.store.schema import story_events
 from samestory_clusterer.store.stories import DUE, Entry, read_entries
 from samestory_clusterer.stories.description import count_event

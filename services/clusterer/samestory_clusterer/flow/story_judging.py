@@ -12,7 +12,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from scipy.cluster.hierarchy import DisjointSet
-from sqlalchemy import ColumnElement, Connection, bindparam, func, select, update
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from samestory.limits import batched
 from samestory.v1.enricher_pb2 import FindNeighborsRequest, NeighborQuery
@@ -23,6 +23,7 @@ from samestory_clusterer.flow.story_keeping import settle
 from samestory_clusterer.flow.story_region import Region
 from samestory_clusterer.peers import Peers
 from samestory_clusterer.store.database import Database, among
+from samestory_clusterer.store.rows import update_rows
 from samestory_clusterer.store.schema import articles, events, story_events
 from samestory_clusterer.store.stories import DUE, read_entries
 from samestory_clusterer.stories.placing import Node, group_nodes, started
@@ -161,10 +162,11 @@ def _save(connection: Connection, plan: _Plan, parts: Sequence[Sequence[Node]]) 
         edges = [one for node in nodes for one in plan.edges[node.id] if one[1] in present]
         settle(connection, region, started(region.nodes, plan.joined), edges)
     # One that has changed meanwhile goes on waiting, for whoever changed it.
-    judged = [{"key": n.id, "then": n.articles} for part in parts for n in part if n.id in due]
-    if judged:
-        same = (_of.event_id == bindparam("key")) & (_of.size == bindparam("then"))
-        connection.execute(update(story_events).where(same).values(judged=_of.size), judged)
+    judged = {(node.id, node.articles) for part in parts for node in part if node.id in due}
+    sizes = connection.execute(select(_of.event_id, _of.size).where(among(_of.event_id, due)))
+    update_rows(
+        connection, _of["event_id", "judged"], sorted(judged & set(map(tuple, sizes.all())))
+    )
     return set()
 
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from functools import partial
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, select, update
 
 from samestory.limits import batched
 from samestory.v1 import events_pb2
@@ -14,6 +14,7 @@ from samestory_clusterer.flow.story_arrivals import Arrivals, save_arrivals
 from samestory_clusterer.flow.story_region import Region
 from samestory_clusterer.store import events, schema, stories
 from samestory_clusterer.store.database import among
+from samestory_clusterer.store.rows import update_rows
 from samestory_clusterer.store.schema import story_events
 from samestory_clusterer.store.stories import Sums, counts_in
 from samestory_clusterer.store.story_corrections import story_titles
@@ -89,7 +90,7 @@ def _move(
         for id_, story, home in connection.execute(theirs).all():
             if id_ not in region.entries:
                 moved.append(id_)
-                rows.append({"key": id_, "story_id": places[story].story, "home": home})
+                rows.append((id_, places[story].story, home))
     for id_, entry in region.entries.items():
         story, home = places[id_]
         if story != entry.story_id:
@@ -98,9 +99,8 @@ def _move(
             home = entry.home  # Its story was one node, which tells nothing of the homes in it.
         home = None if home == story else home
         if (story, home) != entry[1:3]:
-            rows.append({"key": id_, "story_id": story, "home": home})
-    if rows:
-        connection.execute(update(story_events).where(_of.event_id == bindparam("key")), rows)
+            rows.append((id_, story, home))
+    update_rows(connection, _of["event_id", "story_id", "home"], rows)
     # A home outlasts an editor's merge, but follows one of the model's.
     homes = {one.home for one in places.values() if one.story}
     for _, old, heir in merges:

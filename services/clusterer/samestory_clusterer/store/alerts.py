@@ -16,7 +16,8 @@ from sqlalchemy import (
     select,
 )
 
-from samestory_clusterer.store.database import among, insert_rows
+from samestory_clusterer.store.database import among
+from samestory_clusterer.store.rows import insert_rows
 from samestory_clusterer.store.schema import Number, metadata
 
 alerts = Table(

@@ -11,7 +11,8 @@ from samestory_clusterer.events.correcting import outsiders
 from samestory_clusterer.events.members import Member
 from samestory_clusterer.store import queue
 from samestory_clusterer.store.articles import read_members
-from samestory_clusterer.store.database import among, insert_rows, storable
+from samestory_clusterer.store.database import among, storable
+from samestory_clusterer.store.rows import insert_rows
 from samestory_clusterer.store.schema import (
     articles,
     correction_articles,

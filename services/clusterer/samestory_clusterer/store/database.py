@@ -1,8 +1,8 @@
-"""Connections, transactions and the few statements that differ between the two databases."""
+"""Connections, transactions and conditions, which differ between the two databases."""
 
 import json
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,6 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Engine,
-    Table,
     Text,
     create_engine,
     event,
@@ -35,6 +34,7 @@ from samestory.errors import (
     first_line,
 )
 from samestory.settings import Settings
+from samestory_clusterer.store.rows import insert_rows
 from samestory_clusterer.store.schema import FORMAT, all_tables, state, version
 
 # Other processes' commits are noticed by looking again after this long.
@@ -251,27 +251,6 @@ def _postgresql(text: str) -> Engine:
 
 def read_state(connection: Connection) -> Any:
     return connection.execute(select(state)).one()
-
-
-def insert_rows(
-    connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]], on_conflict: str = ""
-) -> None:
-    """Insert tuples in the order of the table's columns, at a third of the cost of `insert`."""
-    if rows:
-        mark = "?" if connection.dialect.name == "sqlite" else "%s"
-        names = ", ".join(f'"{column.name}"' for column in table.columns)
-        marks = ", ".join([mark] * len(table.columns))
-        conflict = f" ON CONFLICT {on_conflict}" if on_conflict else ""
-        statement = f"INSERT INTO {table.name} ({names}) VALUES ({marks}){conflict}"
-        connection.exec_driver_sql(statement, list(rows))
-
-
-def upsert_rows(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-    """As `insert_rows`, replacing the rows that have the same primary key."""
-    key = ", ".join(f'"{column.name}"' for column in table.primary_key)
-    others = [column.name for column in table.columns if not column.primary_key]
-    values = ", ".join(f'"{name}" = excluded."{name}"' for name in others)
-    insert_rows(connection, table, rows, f"({key}) DO UPDATE SET {values}")
 
 
 def storable(text: str, most: int) -> str:

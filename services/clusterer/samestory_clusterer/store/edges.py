@@ -7,7 +7,8 @@ import numpy as np
 from sqlalchemy import Connection, delete, select
 
 from samestory_clusterer.pipeline.edges import Edges
-from samestory_clusterer.store.database import among, upsert_rows
+from samestory_clusterer.store.database import among
+from samestory_clusterer.store.rows import upsert_rows
 from samestory_clusterer.store.schema import articles, links
 
 # Bounds the Python tuples alive at once; a one-off run may have millions of edges.

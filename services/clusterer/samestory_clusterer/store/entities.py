@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
+from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from samestory.limits import batched
 from samestory.names import MAX_NAME_CHARS, normalise
@@ -13,7 +13,7 @@ from samestory.v1.entity_pb2 import Entity
 from samestory_clusterer.names.forms import Form
 from samestory_clusterer.names.resolution import is_mere_part, resolve_forms, resolve_in_event
 from samestory_clusterer.names.voting import Spelling, spelling_of, voted
-from samestory_clusterer.store.database import among, insert_rows, storable, upsert_rows
+from samestory_clusterer.store.database import among, storable
 from samestory_clusterer.store.names import (
     ALIAS,
     article_entities,
@@ -21,6 +21,7 @@ from samestory_clusterer.store.names import (
     forms,
     spellings,
 )
+from samestory_clusterer.store.rows import insert_rows, update_rows, upsert_rows
 from samestory_clusterer.store.schema import articles, events
 from samestory_clusterer.store.topic_names import forget_in_topics
 
@@ -69,13 +70,8 @@ def save_analyses(connection: Connection, analyses: Mapping[int, Analysis]) -> N
             new[number, key] = Mention(number, key, key, seen[number], *facts, "\n".join(aliases))
             entities[key] = item.entity
     _replace(connection, analyses, list(new.values()), entities)
-    connection.execute(
-        update(articles).where(articles.c.number == bindparam("key")),
-        [
-            {"key": number, "language": storable(analysis.language, 35)}
-            for number, analysis in analyses.items()
-        ],
-    )
+    languages = [(number, storable(one.language, 35)) for number, one in analyses.items()]
+    update_rows(connection, articles.c["number", "language"], languages)
 
 
 def drop_entities(connection: Connection, numbers: Collection[int]) -> None:
@@ -146,14 +142,8 @@ def resolve_blocks(connection: Connection, blocks: set[str], ended: Collection[s
         moved = [
             form for form in found.values() if (form.entity, form.shown_type) != before[form.key]
         ]
-        if moved:
-            connection.execute(
-                update(forms).where(forms.c.key == bindparam("form")),
-                [
-                    {"form": form.key, "entity": form.entity, "shown_type": form.shown_type}
-                    for form in moved
-                ],
-            )
+        rows = [(form.key, form.entity, form.shown_type) for form in moved]
+        update_rows(connection, forms.c["key", "entity", "shown_type"], rows)
         blocks = bereft
         ended = {form.key for form in moved if before[form.key][0] == form.key != form.entity}
         if not (blocks or ended):

@@ -13,9 +13,10 @@ from samestory.v1 import events_pb2
 from samestory.v1.event_pb2 import Event
 from samestory_clusterer.events.importance import apply_freshness, heat, weight
 from samestory_clusterer.events.lineage import EVENT, STORY, Change
-from samestory_clusterer.store.database import among, insert_rows, read_state, upsert_rows
+from samestory_clusterer.store.database import among, read_state
 from samestory_clusterer.store.entities import name_events
 from samestory_clusterer.store.names import show_names
+from samestory_clusterer.store.rows import insert_rows, upsert_rows
 from samestory_clusterer.store.schema import UNDATED, articles, changes, events, state, story_events
 
 ENDINGS = (events_pb2.CHANGE_KIND_MERGED, events_pb2.CHANGE_KIND_DELETED)

@@ -26,7 +26,8 @@ from samestory.search.conditions import Comparable, comparable, key_of, parse_co
 from samestory.v1.article_pb2 import Article
 from samestory.v1.event_pb2 import Event
 from samestory_clusterer.store.articles import read_articles
-from samestory_clusterer.store.database import among, insert_rows
+from samestory_clusterer.store.database import among
+from samestory_clusterer.store.rows import insert_rows
 from samestory_clusterer.store.schema import article_key, articles, metadata
 
 _MAX_TOTALS = 20

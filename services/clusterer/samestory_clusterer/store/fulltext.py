@@ -32,7 +32,8 @@ from samestory.limits import batched
 from samestory.search.query import All, Node, Not, Phrase
 from samestory.search.tokens import spaced
 from samestory.v1.article_pb2 import Article
-from samestory_clusterer.store.database import among, insert_rows
+from samestory_clusterer.store.database import among
+from samestory_clusterer.store.rows import insert_rows
 from samestory_clusterer.store.schema import article_key, articles, metadata
 
 # At four bytes each, this many still fit into the megabyte of a tsvector.

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, case, delete, func, select, update
 
 from samestory.v1.ingest_pb2 import Backlog
-from samestory_clusterer.store.database import among, insert_rows, read_state, storable
+from samestory_clusterer.store.database import among, read_state, storable
+from samestory_clusterer.store.rows import insert_rows
 from samestory_clusterer.store.schema import holds, queue, receipts, state, takedowns, workers
 
 # The bits of `queue.work`, in the order in which they are done. STORY comes with PUBLISH, and
@@ -90,7 +91,7 @@ def enqueue(
     if route == EDITED and not receipt:
         end_holds(connection)
     facts = (work, receipt or version, version, 0, "", None, work & -work, *route, worker)
-    insert_rows(connection, queue, [(number, *facts) for number in sorted(numbers)], _MORE_WORK)
+    insert_rows(connection, queue, [(one, *facts) for one in sorted({*numbers})], _MORE_WORK)
     return receipt or version
 
 

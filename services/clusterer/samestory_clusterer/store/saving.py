@@ -16,9 +16,10 @@ from samestory_clusterer.events.revisions import differs, is_poorer, spare_ids
 from samestory_clusterer.pipeline.run import content_digest
 from samestory_clusterer.store import queue, schema, takedowns
 from samestory_clusterer.store.articles import lock, numbers_of
-from samestory_clusterer.store.database import among, upsert_rows
+from samestory_clusterer.store.database import among
 from samestory_clusterer.store.fields import save_fields
 from samestory_clusterer.store.fulltext import save_tokens, searched
+from samestory_clusterer.store.rows import upsert_rows
 from samestory_clusterer.store.schema import articles, bodies
 
 # They differ from poll to poll of one unchanged page.

@@ -26,8 +26,9 @@ from samestory.v1.stories_pb2 import Story
 from samestory_clusterer.events.importance import HALF_LIFE_SECONDS, UNDATED, weight
 from samestory_clusterer.events.lineage import STORY, Change
 from samestory_clusterer.store import events, schema
-from samestory_clusterer.store.database import among, upsert_rows
+from samestory_clusterer.store.database import among
 from samestory_clusterer.store.names import FEW_REPORTS, event_names, is_name, resolved
+from samestory_clusterer.store.rows import upsert_rows
 from samestory_clusterer.store.schema import stories, story_events
 from samestory_clusterer.stories.description import (
     HEAVIEST,

@@ -15,8 +15,9 @@ from samestory_clusterer.events.constraints import Rule
 from samestory_clusterer.store import queue, schema
 from samestory_clusterer.store.articles import numbers_of
 from samestory_clusterer.store.corrections import OUTSIDE, STORY_KINDS
-from samestory_clusterer.store.database import among, insert_rows, storable
+from samestory_clusterer.store.database import among, storable
 from samestory_clusterer.store.events import read_events
+from samestory_clusterer.store.rows import insert_rows
 from samestory_clusterer.store.schema import (
     articles,
     correction_articles,

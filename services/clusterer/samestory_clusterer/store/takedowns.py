@@ -9,8 +9,9 @@ from sqlalchemy import Connection, delete, select, update
 from samestory.errors import NotFound
 from samestory.v1.article_pb2 import Article
 from samestory_clusterer.events.revisions import hashed, own_page, spare_ids
-from samestory_clusterer.store.database import Database, among, insert_rows
+from samestory_clusterer.store.database import Database, among
 from samestory_clusterer.store.queue import BULK
+from samestory_clusterer.store.rows import insert_rows
 from samestory_clusterer.store.schema import queue as tasks
 from samestory_clusterer.store.schema import takedown_marks, takedowns
 

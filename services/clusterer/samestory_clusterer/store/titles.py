@@ -9,7 +9,8 @@ from sqlalchemy import Connection, select
 from samestory.v1.corrections_pb2 import CORRECTION_KIND_RETITLE
 from samestory_clusterer.events.members import Member
 from samestory_clusterer.store import queue
-from samestory_clusterer.store.database import among, insert_rows, storable
+from samestory_clusterer.store.database import among, storable
+from samestory_clusterer.store.rows import insert_rows
 from samestory_clusterer.store.schema import articles, correction_articles, corrections
 
 _bound = correction_articles.c

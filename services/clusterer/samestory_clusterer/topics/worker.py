@@ -16,8 +16,9 @@ from samestory.v1.topics_pb2 import TopicRun
 from samestory_clusterer.flow.round import Stopping
 from samestory_clusterer.flow.writer import Writer
 from samestory_clusterer.store import schema
-from samestory_clusterer.store.database import POLL_SECONDS, Database, among, insert_rows
+from samestory_clusterer.store.database import POLL_SECONDS, Database, among
 from samestory_clusterer.store.election import Lease
+from samestory_clusterer.store.rows import insert_rows
 from samestory_clusterer.store.topic_names import forget_unsaid
 from samestory_clusterer.topics import runs
 from samestory_clusterer.topics.collection import Collection, read_collection
