@@ -1,5 +1,7 @@
 """Events over time: growth, corrections, freezing and retention."""
 
+import time
+
 import pytest
 from sqlalchemy import update
 
@@ -9,8 +11,10 @@ from samestory.v1.corrections_pb2 import CORRECTION_KIND_DIFFERENT_EVENT as DIFF
 from samestory.v1.corrections_pb2 import CORRECTION_KIND_MERGE as MERGE
 from samestory.v1.corrections_pb2 import CORRECTION_KIND_SAME_EVENT as SAME
 from samestory.v1.corrections_pb2 import CORRECTION_KIND_SPLIT as SPLIT
+from samestory_clusterer.api.watching import EventWatcher
 from samestory_clusterer.store import schema
 from samestory_clusterer.store.database import Database
+from samestory_clusterer.store.events import prune_changes
 
 
 def lineage(store, event_id):
@@ -134,3 +138,24 @@ def test_nothing_expires_until_a_retention_is_set(store, news, ids):
     store.until(lambda: gone not in {change.event_id for change in store.watch(follow=False)})
     with pytest.raises(OutOfRange):
         next(store.watch(1))
+
+
+def test_pruning_loses_only_a_watcher_that_has_been_sent_something(store, news):
+    quake, [rates] = news("quake"), news("rates")
+    store.add([*quake, rates])
+    gone, kept = store.event_of(rates), store.event_of(quake[0])
+    database = Database(store.settings)
+    behind, fresh = (EventWatcher(None, events_pb2.WatchEventsRequest()) for _ in range(2))
+    with database.read() as connection:
+        behind.begin(connection)
+        assert gone in {change.event_id for change in behind.advance(connection)}
+        fresh.begin(connection)
+    store.delete([rates.id])
+    with database.write() as connection:
+        prune_changes(connection, int(time.time()) + 1)
+    with database.read() as connection:
+        assert {change.event_id for change in fresh.advance(connection)} == {kept}
+    store.add(news("recall"))
+    with database.read() as connection, pytest.raises(OutOfRange):
+        behind.advance(connection)
+    database.close()

@@ -102,7 +102,10 @@ class Watcher(ABC, Generic[C]):
         query = select(changes).where(changes.c.cursor > self.cursor).order_by(changes.c.cursor)
         if not (rows := connection.execute(query.limit(_CHANGES_PER_READ)).all()):
             return None
-        if read_state(connection).pruned_cursor > max(self.cursor, self._pruned):
+        pruned = read_state(connection).pruned_cursor
+        if not self.cursor:  # Nothing has been sent yet, so no pruned deletion is missed.
+            self._pruned = pruned
+        if pruned > max(self.cursor, self._pruned):
             raise self._lost()
         own = [row for row in rows if row.event_id.startswith(self.prefix)]
         read, present = self._changes(connection, own)
