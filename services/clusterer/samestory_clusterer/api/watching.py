@@ -89,9 +89,8 @@ class Watcher(ABC, Generic[C]):
         """Return the rows as messages, and the ids that exist and pass the filter."""
 
     def begin(self, connection: Connection) -> None:
-        self._pruned = read_state(connection).pruned_cursor
         last = events.last_cursor(connection)
-        if self.cursor and not self._pruned <= self.cursor <= last:
+        if self.cursor and not read_state(connection).pruned_cursor <= self.cursor <= last:
             raise self._lost()
         listed = self._listed(connection).limit(_MAX_HELD + 1)
         if self._filtered and self.cursor:
